@@ -1,0 +1,3 @@
+from rmem_graph.cli import main
+
+main()

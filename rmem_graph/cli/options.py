@@ -1,0 +1,46 @@
+"""Options that several commands share, and the project that they act on."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from rmem_graph.cli.output import progress_printer
+from rmem_graph.places import default_root
+from rmem_graph.service.client import Client
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+COUNT = click.IntRange(1, 999_999_999)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    def apply(command: _Command) -> _Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+period_options = options(
+    click.option("--since", metavar="DATE", help="From 2026-03-01, 2026-03, 7d or a checkpoint."),
+    click.option("--until", metavar="DATE", help="Up to and including this date."),
+)
+filter_options = options(
+    click.option("--kind", metavar="KIND", multiple=True, help="Such as idea, claim, decision, finding or paper."),
+    click.option("--standing", metavar="STANDING", multiple=True, help="Such as open, failed, supported or refuted."),
+    click.option("--phase", metavar="PHASE", multiple=True, help="A research phase, such as modeling."),
+    click.option("--tag", metavar="TAG", multiple=True, help="A tag."),
+    click.option("--path", metavar="PATH", multiple=True, help="A file, a folder or a glob, from the project's root."),
+    period_options,
+)
+
+
+def client() -> Client:
+    """`client().call(…)` reads, through the service if it can. `client().memory` is the project in this process."""
+    folder = click.get_current_context().find_root().params.get("folder")
+    return Client(folder or default_root(os.getcwd()), progress_printer())

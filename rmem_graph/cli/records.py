@@ -1,0 +1,62 @@
+"""`list` and `show`."""
+
+import re
+from typing import Any
+
+import click
+
+from rmem_graph.cli.options import client, filter_options, json_option
+from rmem_graph.cli.output import Json, emit, label, place
+
+
+def pairs(given: tuple[str, ...]) -> dict[str, str]:
+    """`FIELD=VALUE` arguments."""
+    if wrong := [text for text in given if "=" not in text[1:]]:
+        raise click.UsageError(f"Expected FIELD=VALUE, not {wrong[0]!r}.")
+    return dict(text.split("=", 1) for text in given)
+
+
+@click.command("list")
+@filter_options
+@click.option("--where", metavar="FIELD=VALUE", multiple=True, help="A frontmatter field or a CSV column.")
+@json_option
+def list_command(where: tuple[str, ...], as_json: bool, **filters: Any) -> None:
+    """List every record that passes the filters.
+
+    \b
+    rmem list --kind idea --standing failed
+    """
+    emit(client().call("list", where=pairs(where), **filters), _listing, as_json=as_json)
+
+
+def _listing(listing: Json) -> str:
+    lines = [f"{record['id']} {label(record)} {record['title']}  {place(record)}" for record in listing["records"]]
+    return "\n".join(lines) or "No record matches."
+
+
+@click.command("show")
+@click.argument("name", metavar="ID")
+@json_option
+def show_command(name: str, as_json: bool) -> None:
+    """Show one record with its standing and its edges.
+
+    \b
+    rmem show claim:C2
+    """
+    emit(client().call("show", name=name), _page, as_json=as_json)
+
+
+def _page(page: Json) -> str:
+    lines = [f"{page['id']} {label(page)} {page['title']}", f"{place(page)}-{page['end_line']}"]
+    if page["reason"]:
+        lines.append(f"{page['standing'].capitalize()}: {page['reason']} ({page['reason_at']})")
+    lines += ["", re.sub(r"\n{3,}", "\n\n", page["text"].strip())]
+    if page["edges"]:
+        lines += ["", "## Edges", *(_edge(edge, page["id"]) for edge in page["edges"])]
+    return "\n".join(lines)
+
+
+def _edge(edge: Json, node: str) -> str:
+    arrow = f"{edge['type']} → {edge['to']}" if edge["from"] == node else f"← {edge['from']} {edge['type']}"
+    evidence = f": {edge['evidence']}" if edge["evidence"] and edge["origin"] in ("edges", "structure") else ""
+    return f"- {arrow}{evidence} ({place(edge)})"

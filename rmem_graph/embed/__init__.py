@@ -1,0 +1,1 @@
+"""The embedding model: naming it, preparing it and running it."""

@@ -1,0 +1,149 @@
+"""What a record says about itself: its verdict, why it ended, and what it is about."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from indexers.markdown import BULLET, RULE, heading, label, plain, sections, shorten
+from indexers.model import Kind, Record
+from indexers.structured import as_text
+from rmem_graph.graph import verdicts
+from rmem_graph.graph.verdicts import Verdict
+
+REASON_CHARS = 320
+
+_STATUS_KEYS = ("outcome", "verdict", "status", "stage", "状态")
+_VERDICT_NAME = re.compile(
+    r"(?:actual |final |empirical |pilot )?(?:outcome|verdict|status|result|conclusion|decision|结论|结果|状态)s?(?= ?(?:$|[(:：—–-]))"
+)
+_WHY_KEYS = ("failure_notes", "failure_reason", "kill_reason", "why_failed", "reason", "lesson", "lessons")
+_WHY_NAMES = tuple(
+    re.compile(pattern)
+    for pattern in (
+        r"fail(?:ure|ed) (?:note|reason|analys)|what killed|why (?:\w+ ){0,3}(?:fail|die|kill|drop|shelv|stop|abandon|archiv|refut|reject)"
+        r"|(?:kill|rejection) reason|root cause|post-?mortem|^(?:why|reason|cause)$|原因|为什么|为何",
+        r"lesson|takeaway|教训|经验",
+        r"^(?:actual |final )?(?:decision|verdict|outcome|conclusion)|结论|决定",
+    )
+)
+_WEAK_WHY = re.compile(r"^(?:key )?risks?|^results?|风险|结果")
+_ENDED = re.compile(r"\b(?:killed|scooped|abandoned|shelved|refuted|because)\b|因为|由于|导致|失败|放弃", re.IGNORECASE)
+_GIST_KEYS = ("thesis", "statement", "hypothesis", "description", "summary")
+_GIST_NAME = re.compile(
+    r"thesis|^(?:formal )?statement|^idea$|^claim$|summary|^description|^abstract|想法|假设|概述|摘要"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    text: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    verdict: Verdict | None
+    raw: str
+    line: int
+
+
+def _prose(lines: list[str], start: int, end: int, record: Record) -> Quote | None:
+    """The prose of some lines as one line, leaving out tables and headings."""
+    kept = [(index, line) for index, line in enumerate(lines[start:end], start) if line.strip()]
+    kept = [
+        item
+        for item in kept
+        if not (heading(item[1]) or RULE.match(item[1]) or item[1].lstrip().startswith(("|", "```")))
+    ]
+    parts = [
+        BULLET.sub("", line, count=1).lstrip("> ") if BULLET.match(line) else line.lstrip("> ") for _, line in kept[:12]
+    ]
+    joined = ""
+    for part, (_, line) in zip(parts, kept, strict=False):
+        joined += ("; " if joined and BULLET.match(line) and joined[-1] not in ".;:。；：" else " ") + plain(part)
+    return Quote(joined.strip(), record.line_at(kept[0][0])) if kept else None
+
+
+def named_parts(record: Record) -> Iterator[tuple[str, Quote]]:
+    """Each section and labelled line of a record, under its lower-cased name."""
+    lines = record.text.split("\n")
+    for section in sections(lines):
+        if quote := _prose(lines, section.start + 1, section.end, record):
+            yield plain(section.title).casefold(), quote
+    for index, line in enumerate(lines):
+        if found := label(line):
+            rest = (
+                i
+                for i in range(index + 1, len(lines))
+                if not lines[i].strip() or label(lines[i]) or (found[1] and BULLET.match(lines[i]))
+            )
+            part = [found[1], *lines[index + 1 : next(rest, len(lines))]]
+            if quote := _prose(part, 0, len(part), record):
+                yield found[0], Quote(quote.text, record.line_at(index))
+
+
+def part_named(record: Record, pattern: re.Pattern[str]) -> Quote | None:
+    return next((quote for name, quote in named_parts(record) if pattern.search(name)), None)
+
+
+def stated(record: Record) -> Statement:
+    """The record's own verdict. A decided value beats a pending one, since people update one field and not the next."""
+    given = {key: text for key in _STATUS_KEYS if (text := as_text(record.fields.get(key)))}
+    raw = ", ".join(f"{key}: {shorten(plain(text), 80)}" for key, text in given.items())
+    read = [verdict for text in given.values() if (verdict := verdicts.of_status(text))]
+    if decided := [verdict for verdict in read if verdict is not Verdict.PENDING]:
+        return Statement(decided[0], raw, record.start_line)
+    if found := _in_body(record, set(given)):
+        return found
+    if record.kind is Kind.FINDING:
+        return Statement(verdicts.of_prose(record.title, record.text.partition("\n")[2]), raw, record.start_line)
+    if record.kind is Kind.EXPERIMENT and (notes := as_text(record.fields.get("notes"))):
+        return Statement(verdicts.of_opening(notes) or verdicts.of_prose(notes, ""), raw, record.start_line)
+    return Statement(read[0] if read else None, raw, record.start_line)
+
+
+def _in_body(record: Record, in_fields: set[str]) -> Statement | None:
+    for name, quote in named_parts(record):
+        if not (match := _VERDICT_NAME.match(name)):
+            continue
+        # A claim's status line goes on to say what the evidence showed; other pages only echo their frontmatter.
+        elaborates = record.kind is Kind.CLAIM and name == "status"
+        if name in in_fields and not elaborates:
+            continue
+        suffix = name[match.end() :].strip(" :：—–-")
+        verdict = verdicts.of_status(quote.text, past_pending=True) if elaborates else None
+        verdict = verdict or verdicts.of_opening(suffix) or verdicts.of_opening(quote.text)
+        if verdict and verdict is not Verdict.PENDING:
+            return Statement(verdict, f"{name}: {shorten(quote.text, 120)}", quote.line)
+    return None
+
+
+def why_it_ended(record: Record) -> tuple[Quote | None, Quote | None]:
+    """The reason that the record gives as such, and a weaker guess for when nothing better is known."""
+    for key in _WHY_KEYS:
+        if text := as_text(record.fields.get(key)):
+            line = next((i for i, text in enumerate(record.text.split("\n")) if key in text[:24].casefold()), 0)
+            return Quote(plain(text), record.line_at(line)), None
+    parts = [(name, quote) for name, quote in named_parts(record) if len(quote.text) > 12 or not quote.text.isascii()]
+    for pattern in _WHY_NAMES:
+        if quote := next((quote for name, quote in parts if pattern.search(name)), None):
+            return quote, None
+    if notes := as_text(record.fields.get("notes")):
+        return Quote(plain(notes), record.start_line), None
+    lines = record.text.split("\n")
+    if record.kind is Kind.FINDING:
+        return _prose(lines, 1, len(lines), record), None
+    telling = (
+        i for i, line in enumerate(lines) if not heading(line) and (_ENDED.search(line) or verdicts.says_failure(line))
+    )
+    guesses = [_prose(lines, index, index + 1, record) for index in telling]
+    return None, next(filter(None, [*guesses, *(quote for name, quote in parts if _WEAK_WHY.search(name))]), None)
+
+
+def gist(record: Record) -> str:
+    """What a page proposes or claims, in a sentence or a few."""
+    if text := next(filter(None, (as_text(record.fields.get(key)) for key in _GIST_KEYS)), ""):
+        return shorten(plain(text), 600)
+    lines = [line for line in record.text.split("\n") if not ((found := label(line)) and found[0] in _STATUS_KEYS)]
+    quote = part_named(record, _GIST_NAME) or _prose(lines, 0, len(lines), record)
+    return shorten(quote.text, 600) if quote else ""

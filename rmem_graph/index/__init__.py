@@ -1,0 +1,1 @@
+"""Chunks, keywords and vectors: stored in LanceDB, searched from memory."""

@@ -1,0 +1,59 @@
+"""Text to keyword terms, the same for notes and questions.
+
+Words are stemmed. Chinese, Japanese and Korean become overlapping pairs of characters. A compound such as
+`MCIB_v1.3` or `2603.01499` counts both whole and by its parts.
+"""
+
+import re
+import threading
+import unicodedata
+import zlib
+from functools import lru_cache
+
+import Stemmer
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_LETTER = rf"[^\W_{_CJK}]"
+_TOKEN = re.compile(rf"[{_CJK}]+|{_LETTER}+(?:[-_.:/]{_LETTER}+)*")
+_JOINER = re.compile(r"[-_.:/]")
+_CAMEL = re.compile(r"[A-Z][a-z]{2,}|^[a-z]{2,}")
+_WIDE = re.compile(f"[{_CJK}]")
+_STOP_WORDS = frozenset(
+    ["a", "about", "an", "and", "any", "are", "as", "at", "be", "been", "being", "but", "by", "can", "could", "did", "didn", "do", "does", "doesn", "don", "for", "from", "had", "has", "have", "he", "her", "him", "his", "how", "i", "if", "in", "into", "is", "isn", "it", "its", "me", "my", "of", "on", "or", "our", "s", "she", "should", "so", "t", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "to", "us", "was", "wasn", "we", "were", "what", "when", "where", "which", "who", "whom", "whose", "why", "will", "with", "would", "you", "your", "什么", "怎么", "为什", "我们", "是否", "多少", "如何", "哪些", "哪个"]
+)
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemming = threading.Lock()
+
+
+def is_wide(term: str) -> bool:
+    return bool(_WIDE.match(term))
+
+
+@lru_cache(maxsize=1 << 17)
+def _expand(token: str) -> tuple[str, ...]:
+    if is_wide(token):
+        pairs = [token[index : index + 2] for index in range(max(len(token) - 1, 1))]
+        return tuple(pair for pair in pairs if pair not in _STOP_WORDS)
+    parts = _JOINER.split(token)
+    humps = [hump for part in parts if len(found := _CAMEL.findall(part)) > 1 for hump in found]
+    words = [_unaccented(word.casefold()) for word in (*parts, *humps)]
+    with _stemming:
+        stems = _stemmer.stemWords([word for word in words if word not in _STOP_WORDS])
+    return (*stems, token.casefold()) if len(parts) > 1 else tuple(stems)
+
+
+def _unaccented(word: str) -> str:
+    if word.isascii():
+        return word
+    return "".join(char for char in unicodedata.normalize("NFKD", word) if not unicodedata.combining(char))
+
+
+def terms(text: str) -> list[str]:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+    return [term for token in _TOKEN.findall(text) for term in _expand(token)]
+
+
+def term_id(term: str) -> int:
+    """A 32-bit hash. The index stores these, so it needs no vocabulary."""
+    return zlib.crc32(term.encode())

@@ -1,0 +1,1 @@
+"""Budgeted, cited digests of the memory."""

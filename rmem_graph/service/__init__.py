@@ -1,0 +1,1 @@
+"""The resident process of a project, and the client that reaches or bypasses it."""

@@ -51,7 +51,7 @@ def split_log(source: Source) -> tuple[list[Entry], Parsed]:
     lines = without_boilerplate(source.lines)
     found = sections(lines)
     day_first = day_comes_first("\n".join(section.title for section in found))
-    dated = {section.start: date for section in found if (date := find_date(section.title, day_first))}
+    dated = {section.start: span for section in found if (span := find_date(section.title, day_first))}
     levels = Counter(section.level for section in found if section.start in dated)
     level = levels.most_common(1)[0][0] if levels else 2
     entries, problems, rest = [], [], list(lines)

@@ -16,7 +16,8 @@ from indexers.structured import as_text, json_object
 _ROUND = re.compile(r"\W{0,4}(?:round\s?(\d{1,4})|第\s?(\d{1,4})\s?轮)", re.IGNORECASE)
 _NUMBER = r"(\d{1,3}(?:\.\d{1,3})?)"
 _SCORE = re.compile(
-    rf"(?:score|rating|评分|得分|分数)(?:\s?\([^()\n]{{0,20}}\))?[\s:：=|]{{0,6}}(?:is |of )?{_NUMBER}\s?(?:/|out of)\s?(\d{{1,3}})",
+    rf"(?:score|rating|评分|得分|分数)(?:\s?\([^()\n]{{0,20}}\))?[\s:：=|]{{0,6}}"
+    rf"(?:is |of )?{_NUMBER}\s?(?:/|out of)\s?(\d{{1,3}})",
     re.IGNORECASE,
 )
 _VERDICT = re.compile(r"(?:verdict|结论|判定)\s?[:：]\s?([^\n]{1,200})", re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""The operations that may be called by name, and so through the service. Nothing here can apply a patch or run a command."""
+"""The operations that may be called by name, and so through the service. None applies a patch or runs a command."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 # These need the index or the model, so they start the service. The rest use it only if it is running.
 SEARCHING = frozenset({"ask", "tried", "index", "doctor", "report.query", "graph.suggest"})
-_OTHERS = frozenset({"pack", "resume", "list", "show", "lint"})
+_OTHERS = frozenset({"pack", "resume", "list", "show"})
 _GROUPS = ("graph", "report")
 
 

@@ -35,7 +35,7 @@ def _trace(reference: ReferenceEmbedder, target: Path) -> None:
     """The whole pipeline, pooling included, as one graph from token ids to a vector."""
     import torch
 
-    class Pipeline(torch.nn.Module):
+    class Pipeline(torch.nn.Module):  # type: ignore[misc]
         def __init__(self) -> None:
             super().__init__()
             self.model = reference.model

@@ -66,7 +66,7 @@ def _resolve(link: Link, names: Names) -> Edge:
 def structure(records: Mapping[str, Record]) -> Iterator[Edge]:
     """A devlog entry `logged` what was written beside it that minute; a hypothesis is `tested_by` its rows."""
     entries = defaultdict(list)
-    hypotheses = {}
+    hypotheses: dict[tuple[str, str], Record] = {}
     for record in records.values():
         folder = record.path.rpartition("/")[0]
         if record.kind is Kind.DEVLOG and record.date and "T" in record.date:

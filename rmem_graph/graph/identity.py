@@ -26,7 +26,7 @@ def old_versions(paths: Iterable[str]) -> dict[str, str]:
         if match := _DATED_COPY.fullmatch(path):
             order = (match["day"], (match["time"] or "").ljust(6, "0"), int(match["n"] or 0))
             families[match["base"] + match["suffix"]].append((order, path))
-    outdated = {}
+    outdated: dict[str, str] = {}
     for plain, copies in families.items():
         *folders, name = plain.split("/")
         if plain in paths or name.rpartition(".")[0].isupper() or _STAGE_FOLDERS.intersection(folders):
@@ -47,7 +47,7 @@ def join_traces(records: Iterable[Record]) -> list[Record]:
     for parts in calls.values():
         parts.sort(key=lambda part: (not part.text, _TRACE_PARTS.index(part.fields["part"])))
         fields = {key: value for part in reversed(parts) for key, value in part.fields.items() if key != "part"}
-        fields |= {"prompt": part.text for part in parts if part.fields["part"] == "request"}
+        fields["prompt"] = next((part.text for part in parts if part.fields["part"] == "request"), "")
         date = max((part.date for part in parts if part.date), key=len, default=None)
         joined.append(replace(parts[0], fields=fields | {"files": [part.path for part in parts]}, date=date))
     return joined

@@ -23,7 +23,8 @@ def _names(record: Record) -> Iterator[str]:
         short = name.rpartition(":")[2]
         if ":" in name:
             yield name
-        if _NUMBERED.fullmatch(short) or (len(short) >= 8 and re.search(r"[-_.]", short) and not short[:4].isdigit()) or name.startswith("arxiv:"):
+        is_slug = len(short) >= 8 and re.search(r"[-_.]", short) and not short[:4].isdigit()
+        if is_slug or _NUMBERED.fullmatch(short) or name.startswith("arxiv:"):
             yield short
     if record.start_line == 1:
         yield record.path.rpartition("/")[2]

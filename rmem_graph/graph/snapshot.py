@@ -23,7 +23,7 @@ _MOST_CHOICES = 8
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """`edges` are the stated and structural ones; `graph` adds mentions. `outdated` maps old copies to current paths."""
+    """`edges` are stated or structural; `graph` adds mentions. `outdated` maps old copies to current paths."""
 
     records: Mapping[str, Record]
     edges: Sequence[Edge]

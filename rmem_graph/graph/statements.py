@@ -14,13 +14,15 @@ REASON_CHARS = 320
 
 _STATUS_KEYS = ("outcome", "verdict", "status", "stage", "状态")
 _VERDICT_NAME = re.compile(
-    r"(?:actual |final |empirical |pilot )?(?:outcome|verdict|status|result|conclusion|decision|结论|结果|状态)s?(?= ?(?:$|[(:：—–-]))"
+    r"(?:actual |final |empirical |pilot )?(?:outcome|verdict|status|result|conclusion|decision|结论|结果|状态)s?"
+    r"(?= ?(?:$|[(:：—–-]))"
 )
 _WHY_KEYS = ("failure_notes", "failure_reason", "kill_reason", "why_failed", "reason", "lesson", "lessons")
 _WHY_NAMES = tuple(
     re.compile(pattern)
     for pattern in (
-        r"fail(?:ure|ed) (?:note|reason|analys)|what killed|why (?:\w+ ){0,3}(?:fail|die|kill|drop|shelv|stop|abandon|archiv|refut|reject)"
+        r"fail(?:ure|ed) (?:note|reason|analys)|what killed"
+        r"|why (?:\w+ ){0,3}(?:fail|die|kill|drop|shelv|stop|abandon|archiv|refut|reject)"
         r"|(?:kill|rejection) reason|root cause|post-?mortem|^(?:why|reason|cause)$|原因|为什么|为何",
         r"lesson|takeaway|教训|经验",
         r"^(?:actual |final )?(?:decision|verdict|outcome|conclusion)|结论|决定",

@@ -1,4 +1,4 @@
-"""The keyword index in memory: exact BM25 for every chunk and every record, over whichever of them a question may see."""
+"""The keyword index in memory: exact BM25 for chunks and for records, over those that a question may see."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -18,9 +18,13 @@ _TOKEN = re.compile(rf"[{_CJK}]+|{_LETTER}+(?:[-_.:/]{_LETTER}+)*")
 _JOINER = re.compile(r"[-_.:/]")
 _CAMEL = re.compile(r"[A-Z][a-z]{2,}|^[a-z]{2,}")
 _WIDE = re.compile(f"[{_CJK}]")
-_STOP_WORDS = frozenset(
-    ["a", "about", "an", "and", "any", "are", "as", "at", "be", "been", "being", "but", "by", "can", "could", "did", "didn", "do", "does", "doesn", "don", "for", "from", "had", "has", "have", "he", "her", "him", "his", "how", "i", "if", "in", "into", "is", "isn", "it", "its", "me", "my", "of", "on", "or", "our", "s", "she", "should", "so", "t", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those", "to", "us", "was", "wasn", "we", "were", "what", "when", "where", "which", "who", "whom", "whose", "why", "will", "with", "would", "you", "your", "什么", "怎么", "为什", "我们", "是否", "多少", "如何", "哪些", "哪个"]
-)
+_FUNCTION_WORDS = """
+    a about an and any are as at be been being but by can could did didn do does doesn don for from had has have he
+    her him his how i if in into is isn it its me my of on or our s she should so t than that the their them then there
+    these they this those to us was wasn we were what when where which who whom whose why will with would you your
+    什么 怎么 为什 我们 是否 多少 如何 哪些 哪个
+"""
+_STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()
 

@@ -67,7 +67,7 @@ class View:
         _ = self.postings, self.snapshot.graph
 
     def record_at(self, position: int) -> Record:
-        return self.records[self.owners[position]]
+        return self.records[int(self.owners[position])]
 
     def text_at(self, position: int) -> str:
         return self.chunks[position].embedded(self.record_at(position))

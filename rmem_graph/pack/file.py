@@ -70,7 +70,8 @@ def write_default(workspace: Workspace, text: str, budget: Budget, *, force: boo
     shown = path.relative_to(workspace.root).as_posix() if path.parent != state else ""
     if shown and not force and not _is_replaceable(_read(path)):
         notices.append(
-            f"{shown} was written or edited by hand, so it is left alone. `rmem pack --force` replaces it and keeps a backup."
+            f"{shown} was written or edited by hand, so it is left alone."
+            " `rmem pack --force` replaces it and keeps a backup."
         )
         path = state / NAME
     try:
@@ -88,7 +89,8 @@ def write_default(workspace: Workspace, text: str, budget: Budget, *, force: boo
 def write_to(path: Path, text: str, *, force: bool) -> list[str]:
     if not force and not _is_replaceable(_read(path)):
         raise RmemError(
-            f"{path} exists and is not an unedited pack. Choose another file, or add --force to replace it and keep a backup."
+            f"{path} exists and is not an unedited pack."
+            " Choose another file, or add --force to replace it and keep a backup."
         )
     return _replace(inside(path.parent, path.name), text, backup=True)
 

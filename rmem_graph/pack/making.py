@@ -52,10 +52,10 @@ def make_pack(
     elif write:
         out, said = file.write_default(workspace, text, budget, force=force)
         notices += said
-    path = out and (out.relative_to(workspace.root) if out.is_relative_to(workspace.root) else out).as_posix()
+    path = out.relative_to(workspace.root) if out and out.is_relative_to(workspace.root) else out
     return Pack(
         text=text,
-        path=path if pack.text else None,
+        path=path.as_posix() if path and pack.text else None,
         budget=budget.chars,
         used=len(text),
         tokens=math.ceil(estimate_tokens(text)),

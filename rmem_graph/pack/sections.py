@@ -16,7 +16,8 @@ from rmem_graph.pack.budget import Section
 from rmem_graph.pack.lines import cite, entry, forms, name
 
 _AIM = re.compile(
-    r"research (?:question|goal|direction|problem|domain)|project (?:goal|direction)|problem (?:statement|anchor)|selected idea|^(?:goal|objective|aim|problem)s?$|研究(?:问题|目标|方向)"
+    r"research (?:question|goal|direction|problem|domain)|project (?:goal|direction)"
+    r"|problem (?:statement|anchor)|selected idea|^(?:goal|objective|aim|problem)s?$|研究(?:问题|目标|方向)"
 )
 _LIMITATION = re.compile(r"limitation|局限|不足")
 _OPEN_QUESTIONS = re.compile(r"open (?:question|unknown|problem)|unresolved|开放问题|待解决")
@@ -163,7 +164,7 @@ def clusters(snapshot: Snapshot) -> Section:
 
 def chains(snapshot: Snapshot) -> Section:
     """From a paper's limitation, through the idea that it inspired, to how that turned out."""
-    items, used = [], set()
+    items, used = [], set[str]()
     inspired = [
         edge
         for edge in snapshot.edges

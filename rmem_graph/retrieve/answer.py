@@ -88,8 +88,10 @@ def _hit(ranking: Ranking, block: Block, *, explain: bool) -> Hit:
     edge = ranking.via.get(view.numbers[record.id])
     signals = {name: round(float(part[best.position]), 3) for name, part in ranking.parts.items()}
     signals["sentence"] = round(best.score - float(ranking.scores[best.position]), 3)
+    cited = ref_fields(view.snapshot, record)
+    cited.update(start_line=found[0].start_line, end_line=found[-1].end_line)
     return Hit(
-        **ref_fields(view.snapshot, record) | {"start_line": found[0].start_line, "end_line": found[-1].end_line},
+        **cited,
         score=round(best.score, 3),
         text="\n".join(passage.text for passage in found),
         passages=found,

@@ -72,7 +72,7 @@ def passages(view: View, block: Block) -> list[Passage]:
 def _layout(view: View, block: Block, number: int, style: Style) -> str:
     record, found = block.record, passages(view, block)
     standing = view.snapshot.standings.get(record.id)
-    label = ", ".join(filter(None, (record.kind, standing and standing.state, (record.date or "")[:10])))
+    label = ", ".join(filter(None, (record.kind, view.snapshot.state(record.id), (record.date or "")[:10])))
     head = f"{style.hit.format(number=number)}{shorten(record.title, style.title_chars)} [{label}]"
     citation = f"{record.path}:{found[0].start_line}"
     lines = [head, f"{style.indent}{citation}"] if style is ROOMY else [f"{head} {citation}"]
@@ -116,7 +116,7 @@ def choose(
     budget: float = float("inf"),
     cost: Callable[[str], float] = len,
 ) -> list[Block]:
-    """Take quotes in the order given while they fit. `limit` caps the records; `cost` measures text against `budget`."""
+    """Take quotes in the order given while they fit. `limit` caps the records; `cost` measures the text."""
     blocks: dict[str, Block] = {}
     numbers: dict[str, int] = {}
     quoted: list[Quote] = []

@@ -152,6 +152,6 @@ def _entry(stamp: Any, digest: str, parsed: Any, offset: int, line: int) -> _Ent
 def _record(row: list[Any]) -> Record:
     values: dict[str, Any] = dict(zip(Record.__match_args__, row, strict=True))
     values |= {name: tuple(values[name]) for name in ("tags", "phases", "aliases")}
-    return Record(
-        **values | {"kind": Kind(values["kind"]), "rejected": tuple(Rejected(*item) for item in values["rejected"])}
-    )
+    values["kind"] = Kind(values["kind"])
+    values["rejected"] = tuple(Rejected(*item) for item in values["rejected"])
+    return Record(**values)

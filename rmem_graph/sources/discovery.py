@@ -9,7 +9,7 @@ import stat
 import time
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from indexers.decoding import printable
 from indexers.table import indexer_for
@@ -76,7 +76,7 @@ class _Listing:
 def _spec(lines: list[str] | tuple[str, ...]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
-    valid = []
+    valid: list[Any] = []
     for line in lines:
         try:
             valid += GitIgnoreSpec.from_lines([line]).patterns
@@ -115,9 +115,9 @@ class Scanner:
 
     def _current(self, folder: str, ignores: _Ignores) -> _Listing:
         stamp, known = stamp_at(self._root + folder), self._listings.get(folder)
-        if known and stamp and known.stamp == stamp and known.inherited is ignores:
-            if not known.ignore_stamp or known.ignore_stamp == stamp_at(f"{self._root}{folder}.gitignore"):
-                return known
+        rules = stamp_at(f"{self._root}{folder}.gitignore") if known and known.ignore_stamp else None
+        if known and stamp and (known.stamp, known.ignore_stamp) == (stamp, rules) and known.inherited is ignores:
+            return known
         listing = _Listing(None if not stamp or is_racy(stamp) else stamp, ignores, ignores)
         try:
             self._list(folder, listing, known)
@@ -128,10 +128,10 @@ class Scanner:
     def _list(self, folder: str, listing: _Listing, known: _Listing | None) -> None:
         with os.scandir(self._root + folder) as found:
             entries = list(islice(found, _DUMP_ENTRIES))
-            if len(entries) == _DUMP_ENTRIES and folder and not any(entry.name.endswith(".md") for entry in entries):
-                if not self._is_memory(folder) and not self._wanted(folder):
-                    listing.skipped[folder] = "a data dump"
-                    return
+            is_dump = len(entries) == _DUMP_ENTRIES and not any(entry.name.endswith(".md") for entry in entries)
+            if is_dump and folder and not self._is_memory(folder) and not self._wanted(folder):
+                listing.skipped[folder] = "a data dump"
+                return
             entries += found
         names = {entry.name for entry in entries}
         if folder and not self._wanted(folder) and (why := self._foreign(folder, names)):

@@ -1,0 +1,1 @@
+"""Learning from use: reviewer traces, the review loop, and gated patches to skills."""

@@ -104,7 +104,8 @@ def _lock(descriptor: int) -> None:
 
     for _ in range(_LOCK_TRIES):
         try:
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
         except BlockingIOError:
             time.sleep(0.004)
         except OSError:  # this file system has no locks

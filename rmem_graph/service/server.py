@@ -14,7 +14,8 @@ from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl
 
 from rmem_graph import __version__
 from rmem_graph.errors import RmemError, UsageError, describe
@@ -22,6 +23,9 @@ from rmem_graph.memory import Memory
 from rmem_graph.operations import perform
 from rmem_graph.service.keeper import Keeper
 from rmem_graph.service.wire import HOST, MAX_REQUEST_BYTES
+
+if TYPE_CHECKING:
+    from rmem_graph.web.site import Site
 
 log = logging.getLogger("rmem")
 
@@ -41,6 +45,17 @@ class Server(ThreadingHTTPServer):
         self.token = secrets.token_urlsafe(32)
         self.stopping = threading.Event()
         self._started = time.monotonic()
+        self._site: Site | None = None
+        self._opening = threading.Lock()
+
+    @property
+    def site(self) -> "Site":
+        """The explorer, which most services never need to import."""
+        from rmem_graph.web.site import Site
+
+        with self._opening:
+            self._site = self._site or Site(self.keeper.workspace, self.keeper.answering)
+            return self._site
 
     def server_bind(self) -> None:
         TCPServer.server_bind(self)  # the inherited one also looks up the host's name, which can stall
@@ -95,6 +110,16 @@ class Handler(BaseHTTPRequestHandler):
             return True
         self.reply(HTTPStatus.FORBIDDEN)
         return False
+
+    def do_GET(self) -> None:
+        """A browser can give the token only in the address when it loads the page; the page sends it as a header."""
+        path, _, rest = self.path.partition("?")
+        query = dict(parse_qsl(rest))
+        header = self.headers.get("Authorization", "").removeprefix("Bearer ")
+        if self.admitted(query.get("token", header) if path == "/" else header):
+            self.server.keeper.last_active = time.monotonic()  # an open page polls, and so keeps the service
+            reply = self.server.site.get(path, query)
+            self.reply(reply.status, reply.body, reply.headers)
 
     def do_POST(self) -> None:
         if not self.admitted(self.headers.get("Authorization", "").removeprefix("Bearer ")):

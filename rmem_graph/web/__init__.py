@@ -1,0 +1,1 @@
+"""The explorer: one page, served by the service or exported whole."""

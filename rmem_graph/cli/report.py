@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from rmem_graph.cli.options import COUNT, client, json_option, options, period_options
-from rmem_graph.cli.output import emit
+from rmem_graph.cli.output import Json, emit, place, table
 
 _period_options = options(
     period_options,
@@ -151,7 +151,29 @@ def experiments(as_json: bool, where: tuple[str, ...], **arguments: Any) -> None
     """
     from rmem_graph.cli.records import pairs
 
-    _print("experiments", as_json, _period(arguments) | {"where": pairs(where)})
+    emit(client().call("report.experiments", where=pairs(where), **_period(arguments)), _comparison, as_json=as_json)
+
+
+def _comparison(comparison: Json) -> str:
+    from indexers.markdown import plain, shorten
+
+    def cell(value: float | str) -> str:
+        return shorten(plain(value), 24) if isinstance(value, str) else f"{value:.{10 if abs(value) >= 1e5 else 6}g}"
+
+    arrows = {comparison["sort"]: " ↑" if comparison["ascending"] else " ↓"}
+    header = ["run", "date", *(plain(name) + arrows.get(name, "") for name in comparison["metrics"])]
+    rows = [
+        [
+            run["id"],
+            (run["date"] or "-")[:10],
+            *(cell(run["metrics"].get(name, "-")) for name in comparison["metrics"]),
+            run["standing"] or "-",
+            shorten(plain("; ".join(filter(None, (run["title"], run["spec"])))), 70),
+            place(run),
+        ]
+        for run in comparison["runs"]
+    ]
+    return table([[*header, "verdict", "what", "where"], *rows]) if rows else "No experiment matches."
 
 
 @report_command.command()

@@ -1,0 +1,1 @@
+"""Reports computed from the records: where the work stands, what happened, and what needs repair."""

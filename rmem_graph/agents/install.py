@@ -1,12 +1,14 @@
 """`install` and `uninstall`: plan for every agent first, so that one bad file stops it all, then write."""
 
+import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from indexers.decoding import decode
-from rmem_graph.agents.plan import Change, Plan
+from rmem_graph.agents.events import LOG
+from rmem_graph.agents.plan import LINKED, Change, Plan
 from rmem_graph.agents.state import hook_file
 from rmem_graph.agents.targets import TARGETS, Target, rmem_command, shipped_skills
 from rmem_graph.errors import UsageError
@@ -55,9 +57,9 @@ def install(
         changes.append(Change(agent=None, action=action, path=shown, why="rmem keeps it current"))
     changed = {change.agent for change in changes if change.action != "kept"}
     steps = [target.next_step for target in targets if target.name in changed and not dry_run]
-    if any(change.why in ("you edited it", "you removed it", "it is not rmem's") for change in changes):
+    if any(change.action == "kept" and change.why != LINKED for change in changes):
         steps.append("`rmem install --force` puts rmem's version in place of what was kept, and saves yours beside it.")
-    names = [target.name for target in targets]
+    names, notices = [target.name for target in targets], _log_notices(workspace) + notices
     return Installation(agents=names, dry_run=dry_run, changes=changes, next_steps=steps, notices=notices)
 
 
@@ -76,6 +78,15 @@ def uninstall(workspace: Workspace, agents: Sequence[str] = (), *, dry_run: bool
             _apply(plans)
     names = [plan.target.name for plan in plans]
     return Installation(agents=names, dry_run=dry_run, changes=changes, next_steps=[], notices=[])
+
+
+def _log_notices(workspace: Workspace) -> list[str]:
+    """Ignoring a file does nothing once git tracks it."""
+    with suppress(OSError, subprocess.SubprocessError):
+        listed = subprocess.run(["git", "ls-files", LOG], cwd=workspace.root, capture_output=True, timeout=10)
+        if listed.stdout and workspace.config.events != "off":
+            return [f"Git tracks {LOG}, where prompts and commands are logged. To stop that: git rm --cached {LOG}"]
+    return []
 
 
 def _turn(workspace: Workspace, dry_run: bool) -> AbstractContextManager[None]:

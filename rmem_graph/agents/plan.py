@@ -19,6 +19,8 @@ from rmem_graph.agents.targets import Target
 from rmem_graph.errors import RmemError
 from rmem_graph.files import inside
 
+LINKED = "it is a link"
+
 _SKILL_FILE = re.compile(r"rmem-[a-z0-9-]+(?:/(?!\.\.?(?:/|$))[^/\\:\0]+)+")
 
 
@@ -123,7 +125,7 @@ class Plan:
         shown = f"{self.target.skills}/{name}"
         path = self.manifest_path.parent / name
         if path.resolve() != path:
-            self._note("kept", shown, None, "it is a link")
+            self._note("kept", shown, None, LINKED)
             return
         old = path.read_bytes() if path.exists() else None
         there, written, wanted = _checksum(old), self.before.skills.get(name), _checksum(content)

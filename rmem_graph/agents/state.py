@@ -16,7 +16,7 @@ def hook_file(root: str, name: str) -> str:
 
 def append_to(path: str, text: str) -> None:
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    with open(path, "a", encoding="utf-8", errors="replace") as file:
+    with open(path, "a", encoding="utf-8", errors="replace", opener=lambda *given: os.open(*given, 0o600)) as file:
         file.write(text)
 
 

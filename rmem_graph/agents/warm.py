@@ -11,7 +11,7 @@ from rmem_graph.service import wire
 from rmem_graph.service.address import Address, read_address, service_file, signature
 from rmem_graph.service.client import service_allowed
 
-DEADLINE_SECONDS = 1.0
+_DEADLINE_SECONDS = 1.0
 _RETRY_SECONDS = 10  # a service that is on its way up is not started again
 
 
@@ -30,7 +30,7 @@ def ask_quickly(root: str, requests: Mapping[str, dict[str, Any]]) -> dict[str, 
         threading.Thread(target=_request, args=(address, *request, outcomes), daemon=True)
         for request in requests.items()
     ]
-    deadline = time.monotonic() + DEADLINE_SECONDS
+    deadline = time.monotonic() + _DEADLINE_SECONDS
     for thread in threads:
         thread.start()
     for thread in threads:
@@ -50,7 +50,7 @@ def _request(address: Address, operation: str, arguments: dict[str, Any], outcom
 
 
 def wake(root: str) -> None:
-    """Start the service, detached, for the prompts to come. One of another build is replaced."""
+    """Start the service, detached, unless it is running. One of another build is replaced."""
     stamp = hook_file(root, "woken")
     if not service_allowed() or (os.path.exists(stamp) and abs(time.time() - os.path.getmtime(stamp)) < _RETRY_SECONDS):
         return
@@ -59,7 +59,7 @@ def wake(root: str) -> None:
 
     append_to(stamp, "")
     os.utime(stamp)
-    if (address := read_address(root)) and address.signature != signature():
-        start_detached(python_command("rmem_graph", "-C", root, "service", "start"), service_file(root, "log"))
-    else:
+    if not (address := read_address(root)) or not control.is_alive(root):
         control.launch(root)
+    elif address.signature != signature():
+        start_detached(python_command("rmem_graph", "-C", root, "service", "start"), service_file(root, "log"))

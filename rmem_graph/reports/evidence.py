@@ -27,7 +27,7 @@ _NEW_FAILURES = 3
 
 def is_page(record: Record) -> bool:
     """A wiki page, as opposed to a row of a table or of the gap map."""
-    return record.kind in _PAGES and record.path.casefold().endswith(".md")
+    return record.kind in _PAGES and not record.path.casefold().endswith((".csv", ".tsv"))
 
 
 def on_refuted_claims(snapshot: Snapshot) -> list[tuple[Record, list[str]]]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from indexers.markdown import plain, shorten
 from indexers.model import Kind, Record
@@ -27,7 +28,9 @@ _DETAIL_FIELDS = {
     Kind.REVIEW: ("verdict",),
     Kind.TODO: ("completion_note",),
 }
-_UPSHOT = re.compile(r"summary|conclusion|verdict|key (?:finding|result|insight)|tl;dr|bottom line|总结|结论|摘要")
+_UPSHOT = re.compile(
+    r"summary|conclusion|^results?$|verdict|key (?:finding|result|insight)|tl;dr|bottom line|总结|结论|摘要"
+)
 _HAS_GIST = {Kind.DEVLOG, Kind.DECISION, Kind.EXPERIMENT, Kind.FINDING}
 _NOUNS = {Kind.DEVLOG: "devlog entry", Kind.TRACE: "reviewer call", Kind.STATUS: "status file"}
 
@@ -46,7 +49,8 @@ def named(snapshot: Snapshot, record: Record) -> str:
     state = snapshot.state(record.id)
     label = record.fields.get("priority") if record.kind is Kind.TODO and state is State.OPEN else None
     label = label or (None if state in _UNREMARKABLE else state)
-    return " ".join(filter(None, (record.kind in _NAMED and bare_id(record), label and f"[{label}]", record.title)))
+    name = bare_id(record) if record.kind in _NAMED else ""
+    return " ".join(filter(None, (name, f"[{label}]" if label else "", record.title)))
 
 
 def kind_of(record: Record) -> str:
@@ -56,12 +60,15 @@ def kind_of(record: Record) -> str:
 
 def detail_of(snapshot: Snapshot, record: Record) -> str:
     """Why a record fell, or else what it says."""
-    if snapshot.state(record.id) in FALLEN and not record.fields.get("metrics"):
-        return snapshot.standings[record.id].reason
+    standing = snapshot.standings.get(record.id)
+    if standing and standing.state in FALLEN and standing.reason != standing.raw and not record.fields.get("metrics"):
+        return standing.reason
     said = as_text([record.fields.get(key) for key in _DETAIL_FIELDS.get(record.kind, ())])
-    if record.kind is Kind.NOTE and (quote := part_named(record, _UPSHOT)):
-        return quote.text
-    said = said or (gist(record) if record.kind in _HAS_GIST else "")
+    if not said and record.kind in (Kind.NOTE, Kind.EXPERIMENT) and (quote := part_named(record, _UPSHOT)):
+        said = quote.text
+    elif not said and record.kind in _HAS_GIST:
+        # Above a page's title there is only frontmatter.
+        said = gist(replace(record, text=record.text.partition("\n# ")[2].partition("\n")[2] or record.text))
     return "" if plain(said) in record.title else said
 
 

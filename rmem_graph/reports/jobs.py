@@ -10,7 +10,7 @@ from indexers.model import Kind, Record
 from indexers.structured import as_text
 from rmem_graph.graph.refs import ref_fields
 from rmem_graph.graph.snapshot import Snapshot
-from rmem_graph.reports.ages import DAY, ago, dated, seconds_since
+from rmem_graph.reports.ages import DAY, ago, dated, seconds_since, touched
 from rmem_graph.reports.items import cited, counted, markdown
 from rmem_graph.reports.results import Alert, Item, Job, Jobs, Part
 
@@ -86,10 +86,10 @@ def running_work(snapshot: Snapshot) -> list[Work]:
     work = [Work(job.fields["name"], job.fields["status"], state_of(job.fields["status"]), _item(job)) for job in jobs]
     trackers = [record for record in snapshot.of_kind(Kind.NOTE) if "tracker" in record.path.casefold()]
     noted = [row for tracker in trackers for row in _tracked(tracker)]
-    for record in snapshot.of_kind(Kind.EXPERIMENT):
+    for record in sorted(snapshot.of_kind(Kind.EXPERIMENT), key=touched, reverse=True):
         status = as_text(record.fields.get("status"))
         if not snapshot.state(record.id) and state_of(status) in (STALLED, RUNNING, WAITING):
-            item = cited(record, f"{record.id}: {status} ({dated(record.date)})", record.title)
+            item = cited(record, f"{record.id}: {status} ({dated(touched(record))})", record.title)
             noted.append(Work(record.id, status, state_of(status), item))
     return work + sorted(noted, key=lambda row: list(_STATES).index(row.state))
 

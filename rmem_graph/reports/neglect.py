@@ -59,7 +59,8 @@ def stale_claims(project: Project) -> Iterator[Fault]:
 
 def missing_connections(project: Project) -> Iterator[Fault]:
     """One finding a paper, naming its likest partner, since pairs grow with the square of the papers."""
-    around, tagged = _neighbours(project.snapshot), defaultdict(list)
+    around = _neighbours(project.snapshot)
+    tagged: dict[tuple[str, str], list[str]] = defaultdict(list)
     papers = [page for page in project.pages if page.kind is Kind.PAPER]
     # A tag that all of many papers have only names the project's field.
     universal = set.intersection(*(set(paper.tags) for paper in papers)) if len(papers) > _FEW_PAPERS else set()

@@ -1,7 +1,9 @@
 """Where a project stands now: its aim, its stated status, its latest work and its latest review."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from datetime import date, timedelta
+from weakref import WeakKeyDictionary
 
 from indexers.dates import parse_date
 from indexers.markdown import BULLET
@@ -11,7 +13,7 @@ from rmem_graph.graph.names import wiki_of
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import State
 from rmem_graph.graph.statements import gist, named_parts, part_named
-from rmem_graph.reports.ages import DAY, dated, days_between, seconds_since, today, touched
+from rmem_graph.reports.ages import DAY, dated, days_between, seconds_since, touched
 from rmem_graph.reports.evidence import is_page
 from rmem_graph.reports.items import about, cited, counted, line_of, named
 from rmem_graph.reports.results import Item
@@ -32,11 +34,12 @@ _DESCRIBES_PROJECT = re.compile(r"(?:^CLAUDE|^AGENTS|^README|FINAL_PROPOSAL)\.md
 _OWN_STATUS = re.compile(r"(?:(?:project|current|overall|campaign|final) )?status$|(?:项目|当前)?状态$")
 _CONTRACT_PARTS = re.compile(r"selected idea|claims?$|thesis|^status$|current results|核心|选定")
 _CRITICISM = re.compile(r"criticism|weakness|unresolved|(?:remaining|open|blocking) (?:issue|concern)|未解决|主要问题")
-_BOOKKEEPING = re.compile(r"(?:^|/)(?:index|log|manifest)\.md$", re.IGNORECASE)
+_BOOKKEEPING = re.compile(r"wiki[^/]*/(?:index|log)\.md$|(?:^|/)manifest\.md$", re.IGNORECASE)
 _PRIORITY = {"urgent": 0, "critical": 0, "high": 0, "low": 2}
 _SAID_ELSEWHERE = {"stage", "next", "last_updated", "contract", "language"}
 _STATUS_LAG_DAYS = 7
 _RECENT_NOTES = 5
+_recency: "WeakKeyDictionary[Snapshot, list[tuple[str, Record]]]" = WeakKeyDictionary()
 
 
 def pipeline_status(snapshot: Snapshot) -> Record | None:
@@ -63,23 +66,26 @@ def open_todos(snapshot: Snapshot) -> list[Record]:
     return sorted((record for record in found if snapshot.state(record.id) is State.OPEN), key=priority)
 
 
+def _by_recency(snapshot: Snapshot, kinds: Collection[Kind]) -> list[tuple[str, Record]]:
+    """Dated records and their days. A date still to come is a plan or a deadline, so those go last."""
+    if snapshot not in _recency:
+        found = [(touched(record), record) for record in snapshot.current if record.kind in WORK]
+        found.sort(key=lambda pair: (pair[0][:10], -WORK.index(pair[1].kind), pair[0], pair[1].start_line))
+        _recency[snapshot] = [(when[:10], r) for when, r in reversed(found) if when and not _BOOKKEEPING.search(r.path)]
+    tomorrow = (date.today() + timedelta(1)).isoformat()  # it may be today where the note was written
+    chosen = (pair for pair in _recency[snapshot] if not kinds or pair[1].kind in kinds)
+    return sorted(chosen, key=lambda pair: pair[0] > tomorrow)
+
+
 def latest_work(snapshot: Snapshot, *kinds: Kind) -> list[Record]:
-    """Dated records, the last touched first. A date still to come is a plan or a deadline, so those go last."""
-    kinds, now = kinds or WORK, today()
-    found = [(touched(record), record) for record in snapshot.current if record.kind in kinds]
-
-    def recency(entry: tuple[str, Record]) -> tuple[bool, str, int, str, int]:
-        when, record = entry
-        return days_between(now, when) <= 1, when[:10], -kinds.index(record.kind), when, record.start_line
-
-    found = [(when, record) for when, record in found if when and not _BOOKKEEPING.search(record.path)]
-    return [record for _, record in sorted(found, key=recency, reverse=True)]
+    """The last touched first."""
+    return [record for _, record in _by_recency(snapshot, kinds)]
 
 
 def recent_work(snapshot: Snapshot, *kinds: Kind) -> list[Record]:
     """As `latest_work`, but only from the project's last two weeks of activity."""
-    last = touched(work[0]) if (work := latest_work(snapshot)) else ""
-    return [record for record in latest_work(snapshot, *kinds) if days_between(touched(record), last) <= STALE_DAYS]
+    last = next((day for day, _ in _by_recency(snapshot, ())), "")
+    return [record for day, record in _by_recency(snapshot, kinds) if 0 <= days_between(day, last) <= STALE_DAYS]
 
 
 def wiki_lag(snapshot: Snapshot) -> list[Item]:
@@ -174,7 +180,7 @@ def latest_review(snapshot: Snapshot) -> Iterator[Item]:
     items = [about(snapshot, record, f"({dated(record.date)})") for record in rounds[:1]]
     if state:
         is_newer = not rounds or (state.date or "")[:10] > (rounds[0].date or "")[:10]
-        if is_newer or state.fields.get("status") != "completed":
+        if is_newer or state.fields.get("status") != "completed" or "verdict" not in rounds[0].fields:
             items.insert(0 if is_newer else 1, _loop(state))
     yield from items
     for record in {record.id: record for record in rounds[:1] + memory[:1]}.values():

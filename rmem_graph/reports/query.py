@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime
+from typing import Any
 
 from indexers.markdown import heading
 from indexers.model import Kind, Record
@@ -26,8 +27,9 @@ def query(workspace: Workspace, snapshot: Snapshot, question: str, filters: Filt
     question = checked_question(question)
     found = answer(open_searcher(workspace, snapshot), Request(question, filters, limit or chosen["max_results"]))
     wanted = set(terms(question))
-    # Search by meaning always finds something, while scripts take any match for an answer.
-    hits = [hit for hit in found.hits if found.confident or wanted & set(terms(f"{hit.id} {hit.title} {hit.text}"))]
+    # Scripts take any match for an answer, so one with none of the question's words must be sure of its meaning.
+    by_meaning = found.confident and found.vector_coverage > 0
+    hits = [hit for hit in found.hits if by_meaning or wanted & set(terms(f"{hit.id} {hit.title} {hit.text}"))]
     around = chosen["context_lines"] if chosen["include_context"] else None
     best = max((hit.score for hit in hits), default=0)
     matches = [_match(snapshot, hit, wanted, round(100 * hit.score / best) if best > 0 else 1, around) for hit in hits]
@@ -45,7 +47,7 @@ def _match(snapshot: Snapshot, hit: Hit, wanted: set[str], relevance: int, aroun
     """`around` is the lines of context on each side, or None for no context."""
     record = snapshot.records[hit.id]
     source = record.kind.value if record.kind in (Kind.DEVLOG, Kind.STATUS) else f"{record.kind}s"
-    shared = ref_fields(snapshot, record) | {
+    shared: dict[str, Any] = ref_fields(snapshot, record) | {
         "source": "wiki" if is_page(record) else source,
         "relevance": max(relevance, 1),
     }

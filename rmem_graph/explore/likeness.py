@@ -63,7 +63,7 @@ class Likeness:
             if len(rows) > 1
         }
         self._vectors = _meanings(searcher, pages)
-        self._has_vector = self._vectors.any(axis=1)
+        self._has_vector = np.asarray(self._vectors.any(axis=1))
 
     def to_all(self, row: int) -> Scores:
         """From 0 to 1, for every page."""

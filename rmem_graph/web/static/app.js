@@ -116,7 +116,10 @@ function onCardFocus({ type, target }) {
 }
 
 function wire() {
-  refill(byId("views"), Object.entries(VIEWS).map(([view, name]) => html("a", { "data-view": view }, name)));
+  refill(
+    byId("views"),
+    Object.entries(VIEWS).map(([view, name]) => html("a", { "data-view": view }, name)),
+  );
   addEventListener("hashchange", () => go(stateIn(location.hash), { replace: true }));
   document.addEventListener("keydown", onKey);
   document.addEventListener("click", onClick);
@@ -124,7 +127,9 @@ function wire() {
   document.addEventListener("focusout", onCardFocus);
   byId("theme").addEventListener("click", switchTheme);
   byId("help").addEventListener("click", KEYS["?"]);
-  byId("keys").querySelector("button").addEventListener("click", () => byId("keys").close());
+  byId("keys")
+    .querySelector("button")
+    .addEventListener("click", () => byId("keys").close());
   byId("query").addEventListener("input", () => {
     clearTimeout(typing);
     typing = setTimeout(ask, TYPING_MS);

@@ -1,16 +1,21 @@
 // The views that are lists: claims, dead ends, the timeline and the pack.
 
 const CLAIM_ORDER = ["contested", "refuted", "partial", "supported", "untested"];
-const DEAD_END_GROUPS = { idea: "Ideas", claim: "Refuted claims", finding: "Findings", rejected: "Options turned down" };
+const DEAD_END_GROUPS = {
+  idea: "Ideas",
+  claim: "Refuted claims",
+  finding: "Findings",
+  rejected: "Options turned down",
+};
 const PAGE = 60;
 
-const passingNodes = () => [...memory.nodes.values()].filter(admitted);
-
-const boardHead = (title, text) => html("div", { class: "board-head" }, html("h1", {}, title), html("p", { class: "muted" }, text));
+const boardHead = (title, text) =>
+  html("div", { class: "board-head" }, html("h1", {}, title), html("p", { class: "muted" }, text));
 
 const nothing = (text) => html("p", { class: "note" }, isFiltered() ? "Nothing here passes the filters." : text);
 
-const groupTitle = (title, number) => html("h2", {}, title, html("span", { class: "count" }, number.toLocaleString("en")));
+const groupTitle = (title, number) =>
+  html("h2", {}, title, html("span", { class: "count" }, number.toLocaleString("en")));
 
 function claimRow(claim) {
   const side = (name, title) => {
@@ -34,17 +39,25 @@ function claimRow(claim) {
 
 function claimsBoard() {
   const claims = passingNodes().filter((node) => node.kind === "claim");
-  const groups = grouped(claims.sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true })), (claim) => claim.standing);
+  const groups = grouped(
+    claims.sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true })),
+    (claim) => claim.standing,
+  );
   const present = CLAIM_ORDER.filter((standing) => groups.has(standing));
   return [
     boardHead("Claims", "Each claim, how it stands, and the experiments for and against it."),
     !claims.length && nothing("There are no claims yet. They are the pages in research-wiki/claims/."),
-    present.map((name) => [groupTitle(capital(name), groups.get(name).length), paged(groups.get(name), PAGE, claimRow)]),
+    present.map((name) => [
+      groupTitle(capital(name), groups.get(name).length),
+      paged(groups.get(name), PAGE, claimRow),
+    ]),
   ];
 }
 
 function deadEndsBoard() {
-  const ends = memory.dead_ends.map((end) => ({ ...end, record: memory.nodes.get(end.node) })).filter((end) => admitted(end.record));
+  const ends = memory.dead_ends
+    .map((end) => ({ ...end, record: memory.nodes.get(end.node) }))
+    .filter((end) => admitted(end.record));
   const tile = ({ record, what, how, why, at }) =>
     html(
       "article",
@@ -88,17 +101,37 @@ async function packBoard() {
       "tr",
       {},
       html("th", { scope: "row" }, name),
-      html("td", {}, html("progress", { max: pack.budget, value: chars, "aria-label": `${name}: share of the budget` })),
+      html(
+        "td",
+        {},
+        html("progress", { max: pack.budget, value: chars, "aria-label": `${name}: share of the budget` }),
+      ),
       html("td", {}, chars.toLocaleString("en")),
       html("td", { class: "muted" }, omitted ? omitted.toLocaleString("en") : ""),
     );
-  const head = html("tr", {}, ["Section", "Share of the budget", "Characters", "Left out"].map((name) => html("th", {}, name)));
+  const head = html(
+    "tr",
+    {},
+    ["Section", "Share of the budget", "Characters", "Left out"].map((name) => html("th", {}, name)),
+  );
   const rows = names.map((name) => row(capital(name.replaceAll("_", " ")), pack.spent[name] ?? 0, pack.omitted[name]));
   const used = `${pack.used.toLocaleString("en")} of ${counted(pack.budget, "character")}`;
-  const table = html("table", {}, head, rows, row("Title and notes", pack.used - spent), row("Unspent", pack.budget - pack.used));
+  const table = html(
+    "table",
+    {},
+    head,
+    rows,
+    row("Title and footer", pack.used - spent),
+    row("Unspent", pack.budget - pack.used),
+  );
   return [
     boardHead("Pack", `What an agent is given of this project: ${used}, about ${counted(pack.tokens, "token")}.`),
-    html("div", { class: "pack" }, html("div", { class: "tile budget" }, table), html("div", { class: "tile" }, prose(pack.html))),
+    html(
+      "div",
+      { class: "pack" },
+      html("div", { class: "tile budget" }, table),
+      html("div", { class: "tile" }, prose(pack.html)),
+    ),
   ];
 }
 
@@ -113,6 +146,8 @@ async function drawBoard() {
   boardShows = shows;
   if (board.dataset.view !== state.view) refill(board).scrollTo(0, 0);
   board.dataset.view = state.view;
-  const content = await Promise.resolve(BOARDS[state.view]()).catch((error) => html("p", { class: "note" }, error.message));
+  const content = await Promise.resolve(BOARDS[state.view]()).catch((error) =>
+    html("p", { class: "note" }, error.message),
+  );
   if (boardShows === shows) refill(board, content);
 }

@@ -44,13 +44,17 @@ function gather(seeds, candidates, { loose }) {
     }
   };
   const fits = (node) => taken.get(columnOf(node)).length < roomIn(columnOf(node));
-  const wanted = (node) => extraRows.has(columnOf(node)) || loose(node, pull.get(node.id) ?? 0, taken.get(columnOf(node)));
+  const wanted = (node) =>
+    extraRows.has(columnOf(node)) || loose(node, pull.get(node.id) ?? 0, taken.get(columnOf(node)));
   seeds.forEach(take);
   let left = candidates.filter((node) => !seeds.includes(node)).sort((a, b) => day(b.date).localeCompare(day(a.date)));
   const totals = grouped([...seeds, ...left], columnOf);
   for (;;) {
     left = left.filter(fits);
-    const best = left.reduce((most, node) => (wanted(node) && (!most || worth(node) > worth(most)) ? node : most), null);
+    const best = left.reduce(
+      (most, node) => (wanted(node) && (!most || worth(node) > worth(most)) ? node : most),
+      null,
+    );
     if (!best) break;
     take(best);
     left.splice(left.indexOf(best), 1);
@@ -62,7 +66,15 @@ function gather(seeds, candidates, { loose }) {
 }
 
 const neighboursOf = (ids, keep = () => true) =>
-  [...new Set(ids.flatMap((id) => edgesAt(id).filter(keep).map((edge) => farEnd(edge, id))))]
+  [
+    ...new Set(
+      ids.flatMap((id) =>
+        edgesAt(id)
+          .filter(keep)
+          .map((edge) => farEnd(edge, id)),
+      ),
+    ),
+  ]
     .map((id) => memory.nodes.get(id))
     .filter(admitted);
 
@@ -71,30 +83,45 @@ const known = (ids) => [...new Set(ids)].map((id) => memory.nodes.get(id)).filte
 const isStated = (edge) => !edge.weak || state.type.length > 0;
 
 function overview() {
-  const passing = [...memory.nodes.values()].filter(
-    (node) => admitted(node) && (!state.type.length || edgesAt(node.id).length),
-  );
+  const passing = passingNodes().filter((node) => !state.type.length || edgesAt(node.id).length);
   const present = [...new Set(passing.map((node) => node.kind))].sort((a, b) => orderOf(a) - orderOf(b));
   const wiki = present.filter((kind) => WIKI_KINDS.includes(kind));
   const usual = wiki.length >= FEWEST_COLUMNS ? wiki : present.slice(0, MOST_COLUMNS);
   const kinds = isFiltered() ? present : usual;
   const loose = (node, pull, column) =>
     pull >= 1 || !column.length || !node.rank || isFiltered() || ALWAYS_WORTH_A_PLACE.includes(node.kind);
-  return gather([], passing.filter((node) => kinds.includes(node.kind)), { loose });
+  return gather(
+    [],
+    passing.filter((node) => kinds.includes(node.kind)),
+    { loose },
+  );
 }
 
 // A record, its neighbours and those of any record that was expanded. A small picture also gets the next ring.
 function neighbourhood(ids) {
   const stated = neighboursOf(ids, isStated);
   const near = [...new Set([...stated, ...neighboursOf(ids)])];
-  const ring = stated.length <= 4 ? neighboursOf(stated.map((node) => node.id), isStated) : [];
+  const ring =
+    stated.length <= 4
+      ? neighboursOf(
+          stated.map((node) => node.id),
+          isStated,
+        )
+      : [];
   const next = ring.length <= 2 * COLUMN_SIZE ? ring : [];
   return gather(known(ids), [...new Set([...near, ...next])], { loose: () => true });
 }
 
 function aroundHits(ids) {
   const hits = known(ids);
-  return gather(hits, neighboursOf(hits.map((node) => node.id), isStated), { loose: () => true });
+  return gather(
+    hits,
+    neighboursOf(
+      hits.map((node) => node.id),
+      isStated,
+    ),
+    { loose: () => true },
+  );
 }
 
 // One line for each pair of records: the most telling of its edges. Mentions are drawn only where they add something.
@@ -102,9 +129,12 @@ function linesBetween(ids, centres) {
   const edges = [...ids].flatMap((id) => edgesAt(id).filter((edge) => edge.from === id && ids.has(edge.to)));
   const tied = new Set(edges.filter(isStated).flatMap((edge) => [edge.from, edge.to]));
   const adds = (edge) =>
-    centres.length ? centres.includes(edge.from) || centres.includes(edge.to) : !tied.has(edge.from) || !tied.has(edge.to);
-  const pairs = grouped(edges.filter((edge) => isStated(edge) || adds(edge)), (edge) =>
-    JSON.stringify([edge.from, edge.to].sort()),
+    centres.length
+      ? centres.includes(edge.from) || centres.includes(edge.to)
+      : !tied.has(edge.from) || !tied.has(edge.to);
+  const pairs = grouped(
+    edges.filter((edge) => isStated(edge) || adds(edge)),
+    (edge) => JSON.stringify([edge.from, edge.to].sort()),
   );
   return [...pairs.values()].map((all) => ({ ...all.sort((a, b) => weightOf(b) - weightOf(a))[0], all }));
 }

@@ -23,7 +23,10 @@ const svg = (tag, attributes = {}, ...children) =>
 
 const button = (label, click, attributes = {}) => html("button", { type: "button", click, ...attributes }, label);
 
-const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
+const classes = (flags) =>
+  Object.keys(flags)
+    .filter((name) => flags[name])
+    .join(" ");
 
 // The one way in for markup: Markdown that rmem rendered with raw HTML turned off.
 function prose(markup) {

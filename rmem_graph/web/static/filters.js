@@ -13,7 +13,10 @@ const MENUS = {
 function isUnder(path, given) {
   const pattern = given.replace(/^\.\/|\/$/g, "");
   if (!/[*?]/.test(pattern)) return `/${path}/`.startsWith(`/${pattern}/`) || path.endsWith(`/${pattern}`);
-  const glob = pattern.replace(/[.+^${}()|[\]\\]/g, "\\$&").replace(/\*+/g, ".*").replaceAll("?", ".");
+  const glob = pattern
+    .replace(/[.+^${}()|[\]\\]/g, "\\$&")
+    .replace(/\*+/g, ".*")
+    .replaceAll("?", ".");
   return new RegExp(`^${glob}$`).test(path);
 }
 
@@ -27,6 +30,8 @@ function admitted(node) {
     (!state.cluster || node.cluster === Number(state.cluster))
   );
 }
+
+const passingNodes = () => [...memory.nodes.values()].filter(admitted);
 
 const edgeAdmitted = (edge) => !state.type.length || state.type.includes(edge.type);
 

@@ -41,7 +41,8 @@ function detailOf(node) {
 
 function expand(id) {
   if (!state.node) go({ node: id, open: [] });
-  else if (id !== state.node) go({ open: state.open.includes(id) ? state.open.filter((o) => o !== id) : [...state.open, id] });
+  else if (id !== state.node)
+    go({ open: state.open.includes(id) ? state.open.filter((o) => o !== id) : [...state.open, id] });
 }
 
 function expander(node, picture) {
@@ -54,7 +55,7 @@ function expander(node, picture) {
   };
   return svg(
     "g",
-    { class: "expander", transform: `translate(${grid.card - 20} 0)`, click },
+    { class: "expander", transform: `translate(${grid.card - 20} -2)`, click },
     svg("title", {}, opened ? "Hide its neighbours" : `Show ${counted(hidden, "more neighbour")}`),
     svg("rect", { x: -15, y: -8, width: 30, height: 15, rx: 7.5 }),
     svg("text", { y: 3 }, opened ? "−" : `+${Math.min(hidden, 99)}`),
@@ -64,7 +65,12 @@ function expander(node, picture) {
 function card(node, place, picture, hits) {
   const title = twoLines(node.title);
   const top = title.length > 1 ? 17 : 24;
-  const flags = { card: true, [toneOf(node.standing)]: true, chosen: node.id === state.node, hit: hits.includes(node.id) };
+  const flags = {
+    card: true,
+    [toneOf(node.standing)]: true,
+    chosen: node.id === state.node,
+    hit: hits.includes(node.id),
+  };
   const label = [node.title, node.kind, node.standing].filter(Boolean).join(", ");
   return svg(
     "g",
@@ -82,7 +88,11 @@ function card(node, place, picture, hits) {
     svg("rect", { class: "face", width: grid.card, height: CARD_HEIGHT, rx: 8 }),
     glyph(node.kind, node.standing, { transform: `translate(18 ${CARD_HEIGHT / 2})` }),
     title.map((line, n) => svg("text", { x: TEXT_LEFT, y: top + 14 * n, "font-size": FONTS.title }, line)),
-    svg("text", { class: "detail", x: TEXT_LEFT, y: top + 14 * title.length + 2, "font-size": FONTS.detail }, detailOf(node)),
+    svg(
+      "text",
+      { class: "detail", x: TEXT_LEFT, y: top + 14 * title.length + 2, "font-size": FONTS.detail },
+      detailOf(node),
+    ),
     expander(node, picture),
   );
 }
@@ -95,7 +105,11 @@ function arrow(line, curves) {
   return svg(
     "g",
     { class: classes({ edge: true, [toneIn(EDGE_TONES, line.type)]: true, weak: line.weak }) },
-    svg("title", {}, line.all.map((edge) => `${edge.from} ${edge.type} ${edge.to}${edge.text && `: ${edge.text}`}`).join("\n")),
+    svg(
+      "title",
+      {},
+      line.all.map((edge) => `${edge.from} ${edge.type} ${edge.to}${edge.text && `: ${edge.text}`}`).join("\n"),
+    ),
     svg("path", { class: "line", d: path }),
     svg("path", { class: "head", d: `M${at(tip)}l${back} -3.4v6.8Z` }),
   );
@@ -108,9 +122,18 @@ function drawLabels(centre, only) {
   const urgency = (line) => 4 * touches(line) + 2 * (toneIn(EDGE_TONES, line.type) !== "plain") + !line.weak;
   const lines = picture.lines.filter((line) => !only || touches(line)).sort((a, b) => urgency(b) - urgency(a));
   const words = (line) => shortened(phrase(line, line.from), FONTS.label, grid.gutter - 12);
-  const spots = placeLabels(lines, layout, (line) => widthOfText(words(line), FONTS.label), !only && picture.lines.length > CROWD);
+  const spots = placeLabels(
+    lines,
+    layout,
+    (line) => widthOfText(words(line), FONTS.label),
+    !only && picture.lines.length > CROWD,
+  );
   const label = ([line, { x, y }]) =>
-    svg("text", { class: `label ${toneIn(EDGE_TONES, line.type)}`, x, y: y + 3, "font-size": FONTS.label }, words(line));
+    svg(
+      "text",
+      { class: `label ${toneIn(EDGE_TONES, line.type)}`, x, y: y + 3, "font-size": FONTS.label },
+      words(line),
+    );
   refill(labels, [...spots].map(label));
 }
 
@@ -154,7 +177,11 @@ function caption({ mode, ids }) {
     return ids.size ? [html("b", {}, "Overview"), `${shown}. Click one to see what it is joined to.`] : none;
   }
   const title = mode === "hits" ? `Hits for “${state.q}”` : `Around ${state.node || state.open[0]}`;
-  return [button("← Overview", () => go({ node: "", open: [], q: "" }), { class: "quiet" }), html("b", {}, title), shown];
+  return [
+    button("← Overview", () => go({ node: "", open: [], q: "" }), { class: "quiet" }),
+    html("b", {}, title),
+    shown,
+  ];
 }
 
 function drawGraph() {
@@ -198,5 +225,9 @@ function cardBeside(id, [across, down]) {
 
 function drawLegend() {
   const entry = (standings) => html("span", {}, icon("idea", standings[0]), standings.slice(0, 2).join(", "));
-  refill(byId("legend"), Object.values(TONES).map(entry), html("span", {}, html("i", { class: "dashes" }), "only a mention"));
+  refill(
+    byId("legend"),
+    Object.values(TONES).map(entry),
+    html("span", {}, html("i", { class: "dashes" }), "only a mention"),
+  );
 }

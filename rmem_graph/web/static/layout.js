@@ -29,7 +29,9 @@ function packColumns(groups, lines, frame) {
     const [left, right] = [n, n + 1].map((at) => new Set(columns[at].nodes.map((node) => node.id)));
     const joins = (line) => [line.from, line.to].some((id) => left.has(id) && right.has(farEnd(line, id)));
     const rows = left.size + right.size;
-    return rows > MOST_SHARED_ROWS ? Infinity : rows + lines.filter(joins).reduce((sum, line) => sum + 2 * weightOf(line), 0);
+    return rows > MOST_SHARED_ROWS
+      ? Infinity
+      : rows + lines.filter(joins).reduce((sum, line) => sum + 2 * weightOf(line), 0);
   };
   while (columns.length > Math.max(frame.width / LEAST_COLUMN_PIXELS, 3)) {
     const costs = columns.slice(1).map((_, n) => cost(n));
@@ -44,7 +46,13 @@ function packColumns(groups, lines, frame) {
 // Move each card towards the mean height of its neighbours, a column at a time, which untangles the edges.
 function placeCards(columns, lines, rows) {
   const places = new Map();
-  const partners = grouped(lines.flatMap((line) => [[line.from, line], [line.to, line]]), ([id]) => id);
+  const partners = grouped(
+    lines.flatMap((line) => [
+      [line.from, line],
+      [line.to, line],
+    ]),
+    ([id]) => id,
+  );
   const stack = (nodes, column, wishes) => {
     const spare = rows - nodes.length;
     let skipped = 0;
@@ -69,10 +77,15 @@ function placeCards(columns, lines, rows) {
     for (const step of orders.keys()) {
       const column = sweep % 2 ? orders.length - 1 - step : step;
       const wishes = new Map(orders[column].map((node) => [node.id, wishOf(node, column)]));
-      stack(orders[column].sort((a, b) => wishes.get(a.id) - wishes.get(b.id)), column, wishes);
+      stack(
+        orders[column].sort((a, b) => wishes.get(a.id) - wishes.get(b.id)),
+        column,
+        wishes,
+      );
     }
   }
-  for (const place of places.values()) Object.assign(place, { x: leftOf(place.column), y: HEADER + place.row * grid.pitch });
+  for (const place of places.values())
+    Object.assign(place, { x: leftOf(place.column), y: HEADER + place.row * grid.pitch });
   return places;
 }
 
@@ -83,16 +96,24 @@ function portsOf(lines, places) {
   const ends = lines.flatMap((line) =>
     [line.from, line.to].map((id) => {
       const [own, other] = [places.get(id), places.get(farEnd(line, id))];
-      return { line, id, own, other, side: other.column > own.column || (other.column === own.column && own.column > 0) ? 1 : 0 };
+      return {
+        line,
+        id,
+        own,
+        other,
+        side: other.column > own.column || (other.column === own.column && own.column > 0) ? 1 : 0,
+      };
     }),
   );
   const ports = new Map(lines.map((line) => [line, []]));
   for (const side of grouped(ends, (end) => `${end.side} ${end.id}`).values()) {
     const step = Math.min(9, (CARD_HEIGHT - 14) / side.length);
-    side.sort((a, b) => a.other.y - b.other.y).forEach(({ line, id, own, side: right }, n) => {
-      const y = own.y + CARD_HEIGHT / 2 + (n - (side.length - 1) / 2) * step;
-      ports.get(line)[id === line.from ? 0 : 1] = { x: own.x + right * grid.card, y };
-    });
+    side
+      .sort((a, b) => a.other.y - b.other.y)
+      .forEach(({ line, id, own, side: right }, n) => {
+        const y = own.y + CARD_HEIGHT / 2 + (n - (side.length - 1) / 2) * step;
+        ports.get(line)[id === line.from ? 0 : 1] = { x: own.x + right * grid.card, y };
+      });
   }
   return ports;
 }
@@ -146,7 +167,8 @@ function layOut({ groups, lines }, frame) {
   const routes = new Map(
     lines.map((line) => [line, route(ports.get(line), places.get(line.from), places.get(line.to), cards, crossings)]),
   );
-  const loopsIn = (column) => lines.some((line) => [line.from, line.to].every((id) => places.get(id).column === column));
+  const loopsIn = (column) =>
+    lines.some((line) => [line.from, line.to].every((id) => places.get(id).column === column));
   const [left, right] = [0, columns.length - 1].map((column) => (loopsIn(column) ? LOOP_ROOM : 0));
   const width = left + leftOf(columns.length) - grid.gutter + right;
   return { columns, places, routes, left, width, height: HEADER + rows * grid.pitch };
@@ -163,7 +185,8 @@ function placeLabels(lines, { places, routes }, widthOf, sparse) {
     const curves = routes.get(line);
     const centres = curves.flatMap((part) => LABEL.stops.map((t) => pointOn(part, t)));
     const [start, , , end] = curves[0];
-    const besideLoop = start.x === end.x ? centres.map(({ y }) => ({ x: start.x + (start.x ? 1 : -1) * (8 + width / 2), y })) : [];
+    const besideLoop =
+      start.x === end.x ? centres.map(({ y }) => ({ x: start.x + (start.x ? 1 : -1) * (8 + width / 2), y })) : [];
     const free = [...centres, ...besideLoop]
       .map(({ x, y }) => ({ x: x - width / 2, y: y - LABEL.height / 2, width, height: LABEL.height }))
       .find((box) => !boxes.some((other) => overlaps(box, other)));

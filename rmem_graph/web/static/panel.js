@@ -14,7 +14,9 @@ function highlighted(text, question) {
   const first = pattern ? flat.search(pattern) : 0;
   const start = first > SNIPPET_CHARS / 2 ? flat.lastIndexOf(" ", first - 60) + 1 : 0;
   const end = start + SNIPPET_CHARS;
-  const cut = (start ? "…" : "") + (flat.length > end ? `${flat.slice(start, end).replace(/ \S{0,24}$/, "")}…` : flat.slice(start));
+  const cut =
+    (start ? "…" : "") +
+    (flat.length > end ? `${flat.slice(start, end).replace(/ \S{0,24}$/, "")}…` : flat.slice(start));
   return pattern ? cut.split(pattern).map((piece, n) => (n % 2 ? html("mark", {}, piece) : piece)) : cut;
 }
 
@@ -31,7 +33,12 @@ function hitList() {
   const note = (text) => html("p", { class: "note" }, text);
   const close = button("✕", () => go({ q: "" }), { class: "quiet", "aria-label": "Close the search" });
   return [
-    html("div", { class: "row top" }, html("h2", {}, hits ? counted(hits.length, "hit") : error ? "Search" : "Searching…"), close),
+    html(
+      "div",
+      { class: "row top" },
+      html("h2", {}, hits ? counted(hits.length, "hit") : error ? "Search" : "Searching…"),
+      close,
+    ),
     error && note(error),
     hits?.length === 0 && note(`Nothing in the notes matches${isFiltered() ? " with these filters" : ""}.`),
     hits?.length > 0 && !confident && note("Nothing matches well; the notes may not cover this. The closest:"),
@@ -54,30 +61,45 @@ function connections(node) {
   const told = new Set(node.evidence.map((item) => item.node));
   const edges = memory.around.get(node.id).filter((edge) => !told.has(farEnd(edge, node.id)));
   const entry = (edge) =>
-    html("li", { title: edge.at }, nodeLink(memory.nodes.get(farEnd(edge, node.id))), edge.text && html("p", {}, edge.text));
-  return [...grouped(edges.sort((a, b) => a.weak - b.weak), (edge) => phrase(edge, node.id))].map(([name, group]) =>
-    part(capital(name), html("ul", { class: "items tight" }, paged(group, 8, entry))),
-  );
+    html(
+      "li",
+      { title: edge.at },
+      nodeLink(memory.nodes.get(farEnd(edge, node.id))),
+      edge.text && html("p", {}, edge.text),
+    );
+  return [
+    ...grouped(
+      edges.sort((a, b) => a.weak - b.weak),
+      (edge) => phrase(edge, node.id),
+    ),
+  ].map(([name, group]) => part(capital(name), html("ul", { class: "items tight" }, paged(group, 8, entry))));
 }
 
 function sourceLines(node, record) {
   const line = (text, n) => html("div", {}, html("span", {}, String(node.start_line + n)), html("span", {}, text));
-  const rest = record.more_lines > 0 && html("p", { class: "muted" }, `${counted(record.more_lines, "more line")} in the file.`);
-  const summary = html("summary", {}, `Source: lines ${node.start_line} to ${node.end_line}`);
+  const rest =
+    record.more_lines > 0 && html("p", { class: "muted" }, `${counted(record.more_lines, "more line")} in the file.`);
+  const span =
+    node.end_line > node.start_line ? `lines ${node.start_line} to ${node.end_line}` : `line ${node.start_line}`;
+  const summary = html("summary", {}, `Source: ${span}`);
   return html("details", { id: "source" }, summary, html("div", { class: "source" }, record.source.map(line)), rest);
 }
 
 async function copyLink(event) {
   const control = event.currentTarget;
   const address = new URL(addressOf({ view: "graph", node: state.node }), location.href);
-  const copied = await navigator.clipboard?.writeText(address.href).then(() => true, () => false);
+  const copied = await navigator.clipboard?.writeText(address.href).then(
+    () => true,
+    () => false,
+  );
   control.textContent = copied ? "Copied" : "Copy it from the address bar";
 }
 
 function recordHead(node) {
   const close = state.q ? "← Hits" : "✕";
   const facts = [node.id, day(node.date), ...node.tags.map((tag) => `#${tag}`)].filter(Boolean).join(" · ");
-  const reason = node.reason && node.standing !== "current" && !/^(status|stage|outcome|verdict): \S+$/.test(node.reason);
+  const reason =
+    node.reason && node.standing !== "current" && !/^(status|stage|outcome|verdict): \S+$/.test(node.reason);
   return [
     html(
       "div",
@@ -90,8 +112,10 @@ function recordHead(node) {
     html("h2", {}, node.title),
     html("p", { class: "muted" }, facts),
     cite(placeOf(node)),
-    reason && html("div", { class: `reason ${toneOf(node.standing)}` }, html("p", {}, node.reason), cite(node.reason_at)),
-    node.evidence.length > 0 && part("Evidence, oldest first", html("ol", { class: "items" }, paged(node.evidence, 8, witness))),
+    reason &&
+      html("div", { class: `reason ${toneOf(node.standing)}` }, html("p", {}, node.reason), cite(node.reason_at)),
+    node.evidence.length > 0 &&
+      part("Evidence, oldest first", html("ol", { class: "items" }, paged(node.evidence, 8, witness))),
   ];
 }
 
@@ -109,7 +133,11 @@ async function drawRecord(panel, shows) {
   const node = memory.nodes.get(state.node);
   if (!node) {
     const close = button("Close", () => go({ node: "" }));
-    refill(panel, html("p", { class: "note" }, `No record is named ${state.node}. It may have been renamed or removed.`), close);
+    refill(
+      panel,
+      html("p", { class: "note" }, `No record is named ${state.node}. It may have been renamed or removed.`),
+      close,
+    );
     return;
   }
   const text = html("div", {}, html("p", { class: "muted" }, "Loading…"));

@@ -17,38 +17,47 @@ function serviceSource(token) {
     record: (id) => request(`/page/record?${new URLSearchParams({ id })}`),
     pack: () => request("/page/pack"),
     async search(question) {
-      const filters = Object.fromEntries(SEARCH_FILTERS.filter((key) => state[key].length).map((key) => [key, state[key]]));
+      const filters = Object.fromEntries(
+        SEARCH_FILTERS.filter((key) => state[key].length).map((key) => [key, state[key]]),
+      );
       const body = JSON.stringify({ question, limit: MOST_HITS, ...filters });
       return (await request("/api/ask", { method: "POST", body })).result;
     },
   };
 }
 
-// An exported page has no index, so it ranks by the share of the question's words that a record has, rare ones first.
+// The line of a record that has most of the question. A CSV row or JSON reads better as it is rendered.
+function bestLine(node, record, telling) {
+  const isProse = node.path.endsWith(".md");
+  const lines = isProse ? record.source : prose(record.html).textContent.split("\n");
+  const scores = lines.map((line) => (line.includes(node.title) ? 0 : telling(line.toLowerCase())));
+  const best = scores.indexOf(Math.max(...scores));
+  return scores[best] ? { text: lines[best], start_line: node.start_line + (isProse ? best : 0) } : { text: "" };
+}
+
+// An exported page has no index, so it ranks by the words of the question that a record has, rare ones counting most.
 function wordSearch(question, records) {
-  const words = [...new Set(question.toLowerCase().match(/[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff?？,，。"“”]+/g))];
-  const texts = [...memory.nodes.values()].filter((node) => records.has(node.id) && admitted(node)).map((node) => {
-    const head = `${node.id} ${node.title} ${node.tags.join(" ")}`.toLowerCase();
-    return { node, head, body: records.get(node.id).source.join("\n").toLowerCase(), score: 0 };
-  });
-  const weights = words.map((word) => {
-    const holders = texts.filter(({ head, body }) => head.includes(word) || body.includes(word));
-    const weight = Math.log(1 + texts.length / (holders.length || 1));
-    for (const text of holders) text.score += weight * (text.head.includes(word) ? 2 : 1);
-    return weight;
-  });
-  for (const text of texts) if (text.node.id.toLowerCase() === question.trim().toLowerCase()) text.score = Infinity;
-  const telling = (line) => words.reduce((sum, word, n) => sum + weights[n] * line.toLowerCase().includes(word), 0);
-  const hits = texts.filter((text) => text.score).sort((a, b) => b.score - a.score).slice(0, MOST_HITS);
-  return {
-    confident: true,
-    notices: ["This copy matches words only. The live page also searches by meaning."],
-    hits: hits.map(({ node }) => {
-      const lines = records.get(node.id).source.map((line) => (line.includes(node.title) ? "" : line));
-      const best = lines.reduce((top, line, n) => (telling(line) > telling(lines[top]) ? n : top), 0);
-      return { ...node, start_line: node.start_line + best, text: telling(lines[best] ?? "") ? lines[best] : "" };
-    }),
-  };
+  const wanted = question.toLowerCase();
+  const words = [...new Set(wanted.match(/[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff?？,，。"“”]+/g))];
+  const texts = passingNodes()
+    .filter((node) => records.has(node.id))
+    .map((node) => {
+      const head = `${node.id} ${node.title} ${node.tags.join(" ")}`.toLowerCase();
+      return { node, head, whole: `${head}\n${records.get(node.id).source.join("\n").toLowerCase()}` };
+    });
+  const holders = (word) => texts.filter(({ whole }) => whole.includes(word)).length;
+  const weights = words.map((word) => Math.log(1 + texts.length / (holders(word) || 1)));
+  const telling = (text) => words.reduce((sum, word, n) => sum + weights[n] * text.includes(word), 0);
+  const hits = texts
+    .map(({ node, head, whole }) => ({
+      node,
+      score: node.id.toLowerCase() === wanted ? Infinity : telling(head) + telling(whole),
+    }))
+    .filter(({ score }) => score)
+    .sort((a, b) => b.score - a.score)
+    .slice(0, MOST_HITS)
+    .map(({ node }) => ({ ...node, ...bestLine(node, records.get(node.id), telling) }));
+  return { hits, confident: true, notices: ["This copy matches words only. The live page also searches by meaning."] };
 }
 
 function embeddedSource(data) {

@@ -21,6 +21,7 @@ _GLUED = re.compile(r"(.*?)((?:19|20)\d\d-\d\d-\d\d[T _]\d\d[:-]\d\d\S*)", re.DO
 _PAIR = re.compile(r"""["']?([^\s"':=,;{}][^"':=,;{}]{0,60})["']?\s{0,3}[:=]\s{0,3}["']?([^,;{}"']{1,200})""")
 _FORMULA_GUARD = re.compile(r"'+[=+\-@\t\r]")
 _HEADER_SEARCH_LINES = 20
+_SURE_COLUMNS = 3  # below such a header, a line that names columns is some cell's text
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,15 +33,21 @@ class Layout:
     columns: list[str]
 
 
+def column_name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip(" \"'\r").casefold())
+
+
 def layout(text: str, delimiter: str | None = None) -> Layout | None:
     """Find the header, which may sit below a title, under whichever delimiter names the most known columns."""
     best, most = None, 0
     for index, line in enumerate(text.split("\n")[:_HEADER_SEARCH_LINES]):
         for mark in filter(None, (delimiter, ",", ";", "\t", "|")):
-            names = [re.sub(r"[\s-]+", "_", cell.strip(" \"'\r").casefold()) for cell in line.split(mark)]
+            names = [column_name(cell) for cell in line.split(mark)]
             names = [name if _SYNONYMS.get(name) in names else _SYNONYMS.get(name, name) for name in names]
             if (known := len(set(names) & set(COLUMNS))) > most:
                 best, most = Layout(index, mark, names), known
+        if most >= _SURE_COLUMNS:
+            break
     return best
 
 
@@ -96,7 +103,8 @@ def _rows(source: Source, found: Layout, problems: list[Problem]) -> Iterator[tu
         if not taken:
             problems.append(Problem(source.path, position + 1, "a quote is never closed; close it or double it"))
         start, position = position + 1, position + max(taken, 1)
-        for row in _unglued(_rejoin_braces(cells, found.delimiter), len(found.columns)):
+        raw = "".join(lines[start - 1 : position])
+        for row in _unglued(_rejoin_braces(cells, found.delimiter, raw), len(found.columns)):
             if any(cell.strip() for cell in row) and row != header:
                 yield start, position, row
 
@@ -114,7 +122,7 @@ def _read_row(lines: list[str], position: int, delimiter: str) -> tuple[list[str
     return [], 0
 
 
-def _rejoin_braces(cells: list[str], delimiter: str) -> list[str]:
+def _rejoin_braces(cells: list[str], delimiter: str, raw: str) -> list[str]:
     """Put back together an unquoted `{"a":1,"b":2}` that its comma split."""
     joined: list[str] = []
     last_closing = max((index for index, cell in enumerate(cells) if cell.rstrip().endswith("}")), default=-1)
@@ -125,7 +133,8 @@ def _rejoin_braces(cells: list[str], delimiter: str) -> list[str]:
             depth += cell.count("{") - cell.count("}")
         else:
             joined.append(cell)
-            depth = cell.count("{") - cell.count("}") if cell.startswith("{") else 0
+            bare = cell.startswith("{") and '"' + cell.replace('"', '""') + '"' not in raw
+            depth = cell.count("{") - cell.count("}") if bare else 0
     return joined
 
 

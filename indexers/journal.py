@@ -5,11 +5,13 @@ import re
 import warnings
 from dataclasses import replace
 
-from indexers.entries import Entry, collect, split_log
+from indexers.dates import parse_date
+from indexers.entries import Entry, collect, split_log, trimmed
 from indexers.markdown import BULLET, label, labelled_blocks, plain, sections, unescape
 from indexers.model import Kind, Parsed, Record, Rejected, Source
 from indexers.rejections import split_reason
 from indexers.structured import as_list
+from indexers.verbatim import verbatim
 
 PHASES = ("DGP", "data_preprocess", "data_analyse", "modeling", "robustness", "writing", "infra", "notes")
 
@@ -30,6 +32,9 @@ _FIELD_NAMES = {
     "替代方案": "alternatives",
     "最终选择": "final_choice",
 }
+_CUSTOM_PHASE = re.compile(r"[A-Z_]+")
+_CHECKPOINT = re.compile(r"#+ Checkpoint: (.+) \(([\d :-]{10,19})\)\s*$")
+_SIGNED_TITLE = re.compile(r"#+ \[[\d :-]{10,19}\] (-+\w.*)")
 _COMMA = re.compile(r"(?:[,;] |[，；、])(?![^()（）]{0,200}[)）])")
 _CHOSEN = re.compile(r"[(（](?:chosen|selected|adopted|采用|选用)[)）]|✅", re.IGNORECASE)
 _GIVES_UP = re.compile(
@@ -51,7 +56,11 @@ def _blocks(entry: Entry) -> dict[str, tuple[int, str]]:
 
 
 def _fields(entry: Entry) -> dict[str, str]:
-    return {name: text for name, (_, text) in _blocks(entry).items()}
+    return {name: verbatim(text) for name, (_, text) in _blocks(entry).items()}
+
+
+def _as_given(lines: list[str]) -> str:
+    return verbatim(unescape("\n".join(lines))).strip()
 
 
 def _as_items(text: str) -> list[str] | None:
@@ -72,10 +81,13 @@ def index_devlog(source: Source) -> Parsed:
 
 def _devlog(entry: Entry) -> Record:
     fields = _fields(entry)
-    if items := _as_items(fields.get("changes_summary", "")):
+    if items := _as_items(_blocks(entry).get("changes_summary", (0, ""))[1]):
         fields["changes_summary"] = "; ".join(items)
-    headings = [section.title for section in sections(entry.lines)[1:]]
-    phases = [phase_name(title) for title in headings if phase_name(title) in PHASES or re.fullmatch("[A-Z_]+", title)]
+    phases = []
+    for section in sections(entry.lines)[1:]:
+        if (phase := phase_name(section.title)) in PHASES or _CUSTOM_PHASE.fullmatch(section.title):
+            phases.append(phase)
+            fields.setdefault(phase.casefold(), _as_given(trimmed(entry.lines[section.start : section.end])[1:]))
     title = entry.topic or fields.get("session_goal", "")
     return entry.record(Kind.DEVLOG, title, phases=tuple(phases), fields=fields, tags=as_list(fields.get("tags")))
 
@@ -87,7 +99,7 @@ def index_decisions(source: Source) -> Parsed:
 
 def _decision(entry: Entry) -> Record:
     fields = _fields(entry)
-    title = entry.topic or fields.get("decision", "")
+    title = entry.topic or fields.get("title") or fields.get("decision", "")
     return entry.record(
         Kind.DECISION, title, fields=fields, rejected=_alternatives(entry), tags=as_list(fields.get("tags"))
     )
@@ -101,7 +113,7 @@ def _alternatives(entry: Entry) -> tuple[Rejected, ...]:
     bullets = [line[match.end() :] for line in text.split("\n") if (match := BULLET.match(line))]
     rejected = []
     for option in bullets or _as_items(text) or _COMMA.split(text):
-        what, why = split_reason(option)
+        what, why = split_reason(_as_given([option]))
         if _NO_OPTION.match(what) or _CHOSEN.search(option) or any(_starts(choice, what) for choice in taken):
             continue
         offset = next((i for i in range(start, len(entry.lines)) if option[:40] in entry.lines[i]), start)
@@ -118,7 +130,13 @@ def _starts(choice: str, option: str) -> bool:
 
 def index_findings(source: Source) -> Parsed:
     entries, parsed = split_log(source)
-    return collect(parsed, [entry.record(Kind.FINDING, fields=_finding_fields(entry)) for entry in entries])
+    return collect(parsed, [_finding(entry) for entry in entries])
+
+
+def _finding(entry: Entry) -> Record:
+    """The dash that opens `-5 dB is too faint` is not the one that parts a date from its topic."""
+    signed = _SIGNED_TITLE.match(entry.lines[0])
+    return entry.record(Kind.FINDING, signed[1] if signed else "", fields=_finding_fields(entry))
 
 
 def _finding_fields(entry: Entry) -> dict[str, str]:
@@ -132,6 +150,8 @@ def index_checkpoints(source: Source) -> Parsed:
     records = []
     for entry in entries:
         name = re.sub(r"(?i)^checkpoint\s?[:：]?\s*", "", entry.topic)
+        if usual := _CHECKPOINT.match(entry.lines[0]):  # the name may hold a date of its own
+            name, entry = usual[1], replace(entry, date=parse_date(usual[2]) or entry.date)
         fields = _fields(entry) | {"name": name}
         record = entry.record(
             Kind.CHECKPOINT, name, fields=fields, tags=as_list(fields.get("tag") or fields.get("tags"))

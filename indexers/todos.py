@@ -9,6 +9,9 @@ from indexers.markdown import fenced, heading, title_of, unescape
 from indexers.model import Kind, Parsed, Record, Source
 from indexers.notes import note
 
+COMPLETED_MARK = "(completed:"
+ESCAPED_MARK = "(completed\\:"  # how a completion note holds those words itself
+
 _BOX = re.compile(r"\s{0,16}(?:[-*+]|\d{1,3}[.)]) +\[([ xX✓-]?)\] +(\S.*)")
 _TAG = re.compile(r"\[([^\[\]]{1,30})\] +")
 _COMPLETED = re.compile(r" ?\(completed: ?([^\s)]{0,40})(?: - (.*))?\)\s*$")
@@ -37,8 +40,9 @@ def _todo(path: str, number: int, line: str, box: re.Match[str], topic: str) -> 
         is_priority = tag[1].casefold() in _PRIORITIES and "priority" not in fields
         fields |= {"priority": tag[1].casefold()} if is_priority else {"category": tag[1]}
         wording = wording[tag.end() :]
-    if box[1].strip() and (completed := _COMPLETED.search(wording)):
-        fields |= {"completed": parse_date(completed[1]) or completed[1], "completion_note": completed[2] or ""}
+    if box[1].strip() and (completed := _COMPLETED.search(wording, max(wording.rfind(COMPLETED_MARK) - 1, 0))):
+        remark = (completed[2] or "").replace(ESCAPED_MARK, COMPLETED_MARK)
+        fields |= {"completed": parse_date(completed[1]) or completed[1], "completion_note": remark}
         wording = wording[: completed.start()]
     wording = unescape(wording.replace("\\[", "[", 1) if wording.startswith("\\[") else wording).strip()
     added = parse_date(topic)

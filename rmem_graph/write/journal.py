@@ -22,11 +22,12 @@ from rmem_graph.write.saved import shared_ends
 JOURNAL = ".rmem-journal"
 
 _LOGS = (".md", ".csv", ".tsv", ".jsonl")
+_MARK_BYTES = 80
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """At byte `at` of a file, `old` becomes `new`. `seen` is how often the file held `new` already.
+    """At byte `at` of a file, `old` becomes `new`. `seen` is how often the file held its `_mark` already.
 
     `before` and `after` are digests, and empty for no file.
     """
@@ -69,7 +70,13 @@ def _step(path: str, before: bytes | None, after: bytes | None) -> Step:
         head, tail = shared_ends(lines, second.splitlines(keepends=True))
         at, rest = sum(map(len, lines[:head])), sum(map(len, lines[len(lines) - tail :]))
         old, new = first[at : len(first) - rest], second[at : len(second) - rest]
-    return Step(path, _digest(before), _digest(after), at, _as_text(old), _as_text(new), first.count(new), appends)
+    seen = first.count(_mark(new, appends))
+    return Step(path, _digest(before), _digest(after), at, _as_text(old), _as_text(new), seen, appends)
+
+
+def _mark(new: bytes, appends: bool) -> bytes:
+    """What shows that a step was applied. An added entry is known by its start, as its text may have been reworded."""
+    return new.strip().split(b"\n")[0].strip()[:_MARK_BYTES] if appends else new
 
 
 def commit(root: Path, changes: Mapping[str, tuple[bytes | None, bytes | None]]) -> None:
@@ -186,14 +193,11 @@ def _redone(step: Step, now: bytes | None) -> bytes | None:
         return now
     if _digest(now) == step.before:
         return data[: step.at] + new + data[step.at + len(old) :] if step.after else None
-    if now is not None and new and data.count(new) > step.seen:
+    if now is not None and new and data.count(_mark(new, step.appends)) > step.seen:
         return now
-    if now is None or not step.after or not step.path.endswith(_LOGS):
+    if now is None or not step.before or not step.after or not step.path.endswith(_LOGS):
         raise LookupError(step.path)
-    # If the file grew, someone else appended. If its start changed, the step may have been applied and then reworded.
-    untouched = step.before and _digest(data[: step.at]) == step.before
-    first = next((line for line in new.splitlines() if line.strip()), b"")
-    if step.appends and untouched and b"\0" not in new and first[:60] not in data[step.at :]:
+    if step.appends and b"\0" not in new:
         return data + (b"" if data.endswith(b"\n") else b"\r\n" if b"\r\n" in new else b"\n") + new
     if old and data.count(old) == 1 and old not in new:
         return data.replace(old, new)

@@ -33,12 +33,14 @@ _UNRELATED = (
 _MOST_EMBEDDED = 400
 _EXAMPLES = 4  # of a group, that later texts are compared with
 _PER_TERM = 40
+_CONTAINED = 0.6
 _FILLER = """
     no not again please just only also always never instead don't told said too all each every per use
     error python py exit code bash 不要 不对 请
 """
 _IGNORED = frozenset(terms(_FILLER))
 _VARYING = re.compile(r"(?<![\w.])(?:[\w.~-]{0,60}/){2,}|\b(?:0x)?(?=[0-9a-f]*\d)[0-9a-f]{6,}\b|\d+(?:[.,:]\d+)*", re.I)
+_EXCEPTION = re.compile(r"^[\w.]+(?:Error|Exception): (?=(?:\S+ ){3})")
 
 
 def model_of(workspace: Workspace) -> ModelSource:
@@ -52,7 +54,8 @@ def shape(text: str) -> str:
 
 
 def words_of(text: str) -> frozenset[str]:
-    return frozenset(terms(_VARYING.sub(" ", text[:500]))) - _IGNORED
+    """One failure is raised under several exception names, so a message of some length goes without its own."""
+    return frozenset(terms(_VARYING.sub(" ", _EXCEPTION.sub("", text[:500])))) - _IGNORED
 
 
 def group(
@@ -97,7 +100,7 @@ def _by_words(bags: Sequence[frozenset[str]], least: float) -> list[int]:
         shared = Counter(other for word in bag for other in holders[word])
         likeness, nearest = max(
             (
-                (2 * count / (len(bag) + len(bags[other])), -other)
+                (_likeness(count, len(bag), len(bags[other])), -other)
                 for other, count in shared.items()
                 if count > 1 or bag == bags[other]
             ),
@@ -109,6 +112,11 @@ def _by_words(bags: Sequence[frozenset[str]], least: float) -> list[int]:
             if len(holders[word]) < _PER_TERM:
                 holders[word].append(index)
     return leaders
+
+
+def _likeness(shared: int, first: int, second: int) -> float:
+    """A message of a few words is like any longer one that holds them all."""
+    return max(2 * shared / (first + second), _CONTAINED * (shared == min(first, second) >= 3))
 
 
 def closeness(texts: Sequence[str], embedder: Embedder) -> list[list[float]]:

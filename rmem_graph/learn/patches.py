@@ -9,6 +9,7 @@ from indexers.decoding import detect_encoding, printable
 from rmem_graph.errors import RmemError
 
 _HUNK = re.compile(r"@@(?: -(\d{1,9}))?")
+_NEXT_FILE = re.compile(r"(?m)^--- \S*[./].*\n\+\+\+ \S*[./].*\n@@")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -74,10 +75,10 @@ def apply_diff(before: Sequence[str], diff: str) -> list[str]:
 
 def _hunks(diff: str) -> list[tuple[int, list[str], list[str]]]:
     hunks: list[tuple[int, list[str], list[str]]] = []
-    lines = diff.replace("\r\n", "\n").rstrip("\n").split("\n")
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        if hunks and (line.startswith("diff ") or (line.startswith("--- ") and following.startswith("+++ "))):
-            raise RmemError("The diff changes more than one file. A proposal changes one SKILL.md.")
+    diff = diff.replace("\r\n", "\n").rstrip("\n")
+    if _NEXT_FILE.search(diff.partition("@@")[2]):
+        raise RmemError("The diff changes more than one file. A proposal changes one SKILL.md.")
+    for line in diff.split("\n"):
         if match := _HUNK.match(line):
             hunks.append((int(match[1] or 0), [], []))
         elif hunks and not line.startswith(("\\", "```")):

@@ -9,7 +9,7 @@ from indexers.model import Kind, Record
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.learn.grouping import ModelSource, group, words_of
 from rmem_graph.learn.history import Loop
-from rmem_graph.learn.replies import action_items, list_items
+from rmem_graph.learn.replies import NO_CRITICISM, list_items
 
 _LISTED = re.compile(r"criticism|weakness|unresolved|主要问题", re.IGNORECASE)
 
@@ -45,8 +45,7 @@ def criticisms(record: Record) -> list[tuple[int, str]]:
     found += [(index, text) for index, title, text in list_items(own) if _LISTED.search(title)]
     if not any(text for _, text in found):
         quoted = [line if index in reply else "" for index, line in enumerate(lines)]
-        wanted = action_items(quoted)
-        found = [(index, text) for index, _, text in list_items(quoted) if text in wanted]
+        found = [(index, text) for index, title, text in list_items(quoted) if not NO_CRITICISM.search(title)]
     return [(index, text) for index, text in found if words_of(text) - {"none"}]
 
 

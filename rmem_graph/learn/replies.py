@@ -42,7 +42,7 @@ _ACCEPTING = re.compile(
 )
 _TO_DO = re.compile(r"action|to.?do|fix|path to|next steps|行动|修改|改进|待办", re.IGNORECASE)
 _FAULTS = re.compile(r"weakness|criticis|concern|issue|problem|缺点|弱点|不足|问题", re.IGNORECASE)
-_OTHER = re.compile(r"strength|memory|verified|ruling|summary|优点|记忆", re.IGNORECASE)
+NO_CRITICISM = re.compile(r"strength|memory|\bverified|ruling|summary|优点|记忆", re.IGNORECASE)
 _MEMORY = re.compile(r"(?im)^\W{0,8}(suspicions?|unresolved|patterns)\s?[:：][ \t]*(\S.*)")
 _NOTHING = re.compile(r"\W*(?:none|n/a|nothing|无)\W*", re.IGNORECASE)
 _ITEM_CHARS = 400
@@ -110,7 +110,9 @@ def action_items(lines: Sequence[str]) -> tuple[str, ...]:
     """The list of things to do; failing that, the list of faults; failing that, any list that is not praise."""
     listed = list_items(lines)
     for wanted in (_TO_DO, _FAULTS, None):
-        found = [text for _, title, text in listed if (wanted.search(title) if wanted else not _OTHER.search(title))]
+        found = [
+            text for _, title, text in listed if (wanted.search(title) if wanted else not NO_CRITICISM.search(title))
+        ]
         if found:
             return tuple(dict.fromkeys(text for text in found if not _NOTHING.fullmatch(text)))
     return ()

@@ -142,7 +142,10 @@ def _finding(entry: Entry) -> Record:
 def _finding_fields(entry: Entry) -> dict[str, str]:
     """Findings label their bullets in plain text as often as in bold: `- Root cause: …`."""
     named = (found for line in entry.lines[1:] if (found := label(line)))
-    return {name.replace(" ", "_"): unescape(value) for name, value in named} | _fields(entry)
+    fields = {name.replace(" ", "_"): unescape(value) for name, value in named} | _fields(entry)
+    if fields.get("reason") and fields.get("rationale", "").startswith(fields["reason"]):
+        fields["reason"] = fields["rationale"]  # the whole of it, not only its first line
+    return fields
 
 
 def index_checkpoints(source: Source) -> Parsed:

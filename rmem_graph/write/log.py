@@ -85,7 +85,7 @@ class Log:
         """An entry in findings.md. Without a `verdict` (succeeded, mixed or failed), its wording decides."""
         title = line(title, "The title", required=True)
         outcome = labelled(
-            {"Verdict": choice(verdict, "verdict", _VERDICTS) if verdict else "", "Why": block(why, "why")}
+            {"Verdict": choice(verdict, "verdict", _VERDICTS) if verdict else "", "Reason": block(why, "why")}
         )
         paragraphs = [escaped(block(text, "text")), *outcome]
         with editing(self._workspace) as edit:

@@ -22,7 +22,8 @@ def block(value: object, field: str, *, required: bool = False) -> str:
     text = printable(re.sub(r"\r\n?", "\n", "" if value is None else str(value))).replace("\xa0", " ").strip()
     if required and not text:
         raise UsageError(f"{field} is empty. Give it some text.")
-    return fitting(text, field)
+    first, newline, rest = text.partition("\n")
+    return fitting(first.rstrip() + newline + rest, field)
 
 
 def line(value: object, field: str, *, required: bool = False) -> str:

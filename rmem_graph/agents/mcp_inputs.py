@@ -118,7 +118,8 @@ class AddEdge(Strict):
     source: str
     target: str
     type: str
-    """extends, contradicts, addresses_gap, inspired_by, tested_by, supports, invalidates or supersedes."""
+    """Paper to paper: extends, contradicts, supersedes. To a gap: addresses_gap. Idea to paper: inspired_by. To an
+    experiment: tested_by. From one: supports, invalidates. Between any: uses, refines, depends_on."""
     evidence: str = ""
 
 

@@ -16,7 +16,8 @@ def hook_file(root: str, name: str) -> str:
 
 def append_to(path: str, text: str) -> None:
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    with open(path, "a", encoding="utf-8", errors="replace", opener=lambda *given: os.open(*given, 0o600)) as file:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    with open(descriptor, "a", encoding="utf-8", errors="replace") as file:
         file.write(text)
 
 

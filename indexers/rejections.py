@@ -17,12 +17,17 @@ _HEADING = re.compile(
 _WHY_COLUMN = re.compile(r"reason|why|because|cause|lesson|原因|理由")
 _INDEX_COLUMN = re.compile(r"#|no\.?|id|rank|date|编号|序号|日期|")
 _WHAT_WHY = re.compile(r"\s[—–-]{1,2}\s|——|[:：]\s|：|\s[(（]|（")
+_WHY_CLAUSE = re.compile(r"(?:,? because |, (?=which |but |since )|，?(?:因为|但是?))(?![^()]{0,200}\))")
 _NOTHING = re.compile(r"(?:none|n/?a|无|暂无)\W*$|\[.*\]$|$", re.IGNORECASE)
 
 
 def split_reason(text: str) -> tuple[str, str]:
-    """`Option — why not`, `Option: why not` or `Option (why not)` as its two halves."""
+    """`Option — why not`, `Option: why not`, `Option, because …` or `Option (why not)` as its two halves."""
     text = plain(text)
+    if clause := _WHY_CLAUSE.search(text):
+        return text[: clause.start()], text[clause.end() :].replace(
+            "which ", "it ", text.startswith("which ", clause.end())
+        )
     match = _WHAT_WHY.search(text)
     if not match or (match[0][-1] in "(（" and not text.rstrip(".。").endswith((")", "）"))):
         return text, ""

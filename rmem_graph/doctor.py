@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from dataclasses import dataclass, field
 
+from rmem_graph.agents.health import recent_failures
 from rmem_graph.errors import RmemError
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.index.engine import Engine
@@ -38,7 +39,7 @@ def diagnose(workspace: Workspace) -> Diagnosis:
         checks += [_vectors(engine, snapshot), _index(workspace, engine, snapshot)]
     except RmemError as error:
         checks.append(Check("index", False, "cannot be opened", str(error)))
-    checks += _service(workspace)
+    checks += [*_service(workspace), _hooks(workspace)]
     return Diagnosis(all(check.ok for check in checks), checks)
 
 
@@ -136,6 +137,12 @@ def _index(workspace: Workspace, engine: Engine, snapshot: Snapshot) -> Check:
         summary,
         details=[f"{name} was damaged and is rebuilt from the notes" for name in engine.store.dropped],
     )
+
+
+def _hooks(workspace: Workspace) -> Check:
+    if failures := recent_failures(str(workspace.root)):
+        return Check("hooks", False, "failed in the last day", "Mend the cause; the agent was not disturbed.", failures)
+    return Check("hooks", True, "no failure in the last day")
 
 
 def _service(workspace: Workspace) -> list[Check]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,8 +11,10 @@ from rmem_graph.embed.model import Embedder
 from rmem_graph.errors import UsageError
 from rmem_graph.graph import refs
 from rmem_graph.graph.filters import Filters, Many, choices
+from rmem_graph.graph.standing import State
 from rmem_graph.places import default_root
 from rmem_graph.results import Answer, IndexReport, Listing, Pack, Page, Tried
+from rmem_graph.retrieve.rules import Rules
 from rmem_graph.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,7 +23,10 @@ if TYPE_CHECKING:
     from rmem_graph.learn.meta import Meta
     from rmem_graph.learn.referee import Referee
     from rmem_graph.learn.traces import Traces
+    from rmem_graph.projects import Projects
     from rmem_graph.reports.api import Reports
+    from rmem_graph.retrieve.pool import Pool
+    from rmem_graph.retrieve.searcher import Searcher
     from rmem_graph.write.log import Log
     from rmem_graph.write.todos import Todos
     from rmem_graph.write.wiki import Wiki
@@ -40,6 +46,8 @@ class Memory:
 
     def __init__(self, root: str | os.PathLike[str] | None = None, *, embedder: Embedder | None = None) -> None:
         self._workspace = Workspace(Path(default_root(os.getcwd()) if root is None else root), embedder)
+        self._pool: Pool | None = None
+        self._rules = Rules()
 
     @property
     def root(self) -> Path:
@@ -66,25 +74,49 @@ class Memory:
     ) -> Answer:
         """The passages that answer a question. With a `budget` of characters, the best sentences that fit."""
         from rmem_graph.retrieve.answer import Request, answer
-        from rmem_graph.retrieve.searcher import checked_question, open_searcher
+        from rmem_graph.retrieve.searcher import checked_question
 
         _check_counts(limit=limit, budget=budget)
         question = checked_question(question)
-        snapshot = self._workspace.snapshot(sessions=Kind.SESSION in choices(kind, Kind, "kind"))
+        sessions = Kind.SESSION in choices(kind, Kind, "kind")
+        choices(standing, State, "standing")  # a typo is reported before anything is indexed
+        searcher = self._searcher(mode, sessions=sessions, all_versions=all_versions, all_projects=all_projects)
         filters = Filters.of(
-            snapshot, kind=kind, standing=standing, phase=phase, tag=tag, path=path, since=since, until=until
+            searcher.view.snapshot,
+            kind=kind,
+            standing=standing,
+            phase=phase,
+            tag=tag,
+            path=path,
+            since=since,
+            until=until,
         )
-        request = Request(question, filters, limit, budget, all_versions, explain, rerank)
-        return answer(open_searcher(self._workspace, snapshot, mode, all_versions=all_versions), request)
+        return answer(
+            replace(searcher, rules=self._rules),
+            Request(question, filters, limit, budget, all_versions, explain, rerank),
+        )
+
+    def _searcher(
+        self, mode: str, *, all_projects: bool, sessions: bool = False, all_versions: bool = False
+    ) -> "Searcher":
+        from rmem_graph.retrieve.pool import Pool
+        from rmem_graph.retrieve.searcher import open_searcher
+
+        if all_projects:
+            self._pool = self._pool or Pool(self._workspace)
+            return self._pool.searcher(mode, sessions=sessions, all_versions=all_versions)
+        return open_searcher(
+            self._workspace, self._workspace.snapshot(sessions=sessions), mode, all_versions=all_versions
+        )
 
     def tried(self, proposal: str, *, limit: int = 5, all_projects: bool = False) -> Tried:
         """Whether a proposal was tried, rejected or scooped before, and what came of it."""
-        from rmem_graph.retrieve.searcher import checked_question, open_searcher
+        from rmem_graph.retrieve.searcher import checked_question
         from rmem_graph.retrieve.tried import tried
 
         _check_counts(limit=limit)
         proposal = checked_question(proposal)
-        return tried(open_searcher(self._workspace, self._workspace.snapshot()), proposal, limit)
+        return tried(self._searcher("hybrid", all_projects=all_projects), proposal, limit)
 
     def pack(
         self,
@@ -218,3 +250,9 @@ class Memory:
         from rmem_graph.learn.meta import Meta
 
         return Meta(self._workspace)
+
+    @property
+    def projects(self) -> "Projects":
+        from rmem_graph.projects import Projects
+
+        return Projects(self.root)

@@ -5,6 +5,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from indexers.model import Parsed
 from rmem_graph.config import Config, config_files, load_config
 from rmem_graph.embed.model import Embedder
 from rmem_graph.errors import RmemError, UsageError, describe
@@ -12,6 +13,8 @@ from rmem_graph.graph.snapshot import Snapshot, resolve
 from rmem_graph.places import STATE_FOLDER, cache_folder, folder_name
 from rmem_graph.sources.catalog import Catalog
 from rmem_graph.sources.discovery import stamp_at
+from rmem_graph.sources.job_folders import read_job_folders
+from rmem_graph.write.transaction import recover
 
 if TYPE_CHECKING:
     from rmem_graph.index.engine import Engine
@@ -38,6 +41,8 @@ class Workspace:
         self._catalog: Catalog | None = None
         self._snapshot: Snapshot | None = None
         self._engine: Engine | None = None
+        self._jobs: dict[str, Parsed] = {}
+        self._recovered: list[str] = []
 
     @property
     def config(self) -> Config:
@@ -80,9 +85,12 @@ class Workspace:
     def snapshot(self, *, sessions: bool = False) -> Snapshot:
         """The memory as the files are now. Agent sessions are brought up to date only on request."""
         with self._lock:
+            self._recovered = recover(self.root)
             catalog = self.catalog
-            if catalog.refresh(sessions=sessions) or not self._snapshot:
-                self._snapshot = resolve(catalog.files, self._config.problems, self._snapshot)
+            jobs = read_job_folders(self._config.job_folders)
+            if catalog.refresh(sessions=sessions) or not self._snapshot or jobs != self._jobs:
+                self._snapshot = resolve(catalog.files | jobs, self._config.problems, self._snapshot)
+                self._jobs = jobs
             if not self.resident:
                 self.save_catalog()
             return self._snapshot
@@ -124,7 +132,7 @@ class Workspace:
             self.engine().clear()
 
     def notices(self, snapshot: Snapshot) -> list[str]:
-        return [] if snapshot.records else [NO_NOTES.format(root=self.root)]
+        return self._recovered + ([] if snapshot.records else [NO_NOTES.format(root=self.root)])
 
     def warnings(self) -> list[str]:
         error = self.save_error or (self._engine.save_error if self._engine else None)

@@ -62,7 +62,7 @@ def dead_ends(records: Iterable[Record], standings: Mapping[str, Standing]) -> l
             )
             if not has_page and option.what.casefold() not in seen:
                 seen.add(option.what.casefold())
-                why = shorten(option.why or _in_favour_of(record, option.what), REASON_CHARS)
+                why = shorten(option.why or _decided_because(record, option.what), REASON_CHARS)
                 found.append(DeadEnd(record, option.what, REJECTED, why, record.path, option.line))
     return found
 
@@ -71,8 +71,8 @@ def _words(text: str) -> set[str]:
     return {word[:6] for word in re.findall(r"[a-z]{3,}|[\u4e00-\u9fff]{2}", text.casefold())}
 
 
-def _in_favour_of(record: Record, option: str) -> str:
+def _decided_because(record: Record, option: str) -> str:
     rationale = plain(as_text(record.fields.get("rationale")))
     if record.kind is not Kind.DECISION or option == plain(as_text(record.fields.get("decision")) or record.title):
         return rationale
-    return f"in favour of “{shorten(record.title, 100)}”: {rationale}".removesuffix(": ")
+    return f"{rationale} Chose instead: {record.title}".strip()

@@ -110,7 +110,7 @@ class Filters:
             and (not self.standings or snapshot.state(record.id) in self.standings)
             and (not self.phases or any(phase.casefold() in self.phases for phase in record.phases))
             and (not self.tags or any(tag.casefold() in self.tags for tag in record.tags))
-            and (not self.paths or any(_is_under(record.path, path) for path in self.paths))
+            and (not self.paths or any(_is_under(snapshot.at_home(record).path, path) for path in self.paths))
             and within(record.date, self.since, self.until)
             and all(_has(record.fields, key, value) for key, value in self.where)
         )

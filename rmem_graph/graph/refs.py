@@ -14,10 +14,10 @@ def ref_fields(snapshot: Snapshot, record: Record) -> dict[str, Any]:
     """The fields of `Ref`, for building it or a result that extends it."""
     standing = snapshot.standings.get(record.id)
     return {
-        "id": record.id,
+        "id": snapshot.at_home(record).id,
         "kind": record.kind.value,
         "title": record.title,
-        "path": record.path,
+        "path": snapshot.at_home(record).path,
         "start_line": record.start_line,
         "end_line": record.end_line,
         "date": record.date,

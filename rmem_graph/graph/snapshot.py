@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from indexers.jobs import join_jobs
 from indexers.model import Kind, Parsed, Problem, Record
 from rmem_graph.errors import RmemError, did_you_mean
 from rmem_graph.graph.dead_ends import DeadEnd, dead_ends
@@ -32,6 +33,14 @@ class Snapshot:
     names: Names
     problems: Sequence[Problem]
     files: Sequence[str]
+    # When projects were merged: for each id, its project and the record as that project knows it.
+    sources: Mapping[str, tuple[str, Record]] = field(default_factory=dict)
+
+    def project_of(self, record_id: str) -> str | None:
+        return self.sources[record_id][0] if record_id in self.sources else None
+
+    def at_home(self, record: Record) -> Record:
+        return self.sources[record.id][1] if record.id in self.sources else record
 
     @cached_property
     def current(self) -> list[Record]:
@@ -118,7 +127,7 @@ def _by_target(edges: Sequence[Edge]) -> dict[str, list[Edge]]:
 def resolve(files: Mapping[str, Parsed], problems: Sequence[Problem] = (), before: Snapshot | None = None) -> Snapshot:
     """The one step that looks across files. `before` only saves judging again what has not changed."""
     outdated = old_versions(files)
-    records = unique(join_traces(record for parsed in files.values() for record in parsed.records), outdated)
+    records = unique(join_jobs(join_traces(record for parsed in files.values() for record in parsed.records)), outdated)
     names = Names(records.values(), outdated)
     links = (link for path, parsed in files.items() if path not in outdated for link in parsed.links)
     edges = [*resolve_links(links, names), *structure(records)]

@@ -8,8 +8,20 @@ from indexers.model import Kind, Record
 from rmem_graph.graph.dead_ends import REJECTED, DeadEnd
 from rmem_graph.graph.statements import gist
 from rmem_graph.index.chunks import text_key
+from rmem_graph.index.words import words
 
 ATTEMPT_KINDS = (Kind.IDEA, Kind.CLAIM, Kind.FINDING, Kind.EXPERIMENT, Kind.DECISION)
+# Their mean vector is what any lone word has in common with any other.
+EVERYDAY_WORDS = [
+    *("table", "increase", "method", "small", "water", "system", "compare", "second", "result", "change", "simple"),
+    *("level", "reduce", "network", "value", "early", "group", "measure", "design", "keep", "方法", "结果", "增加"),
+]
+
+_MOST_WORDS = 40
+
+
+def telling_words(text: str) -> list[str]:
+    return [word.casefold() for word in words(text) if len(word) > 2 or not word.isascii()][:_MOST_WORDS]
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,10 @@ class Attempt:
     @cached_property
     def key(self) -> str:
         return text_key(self.text)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return telling_words(self.text)
 
 
 def attempt_of(record: Record) -> Attempt:

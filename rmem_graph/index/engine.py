@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -16,8 +16,8 @@ from rmem_graph.errors import RmemError, describe
 from rmem_graph.graph.identity import bare_id
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.index.attempts import ATTEMPT_KINDS, attempt_of
-from rmem_graph.index.chunks import chunk_record
-from rmem_graph.index.store import Batch, Store, Terms, spare_vectors
+from rmem_graph.index.chunks import chunk_record, text_key
+from rmem_graph.index.store import Batch, Store, Terms, Vectors, spare_vectors
 from rmem_graph.index.terms import term_id, terms
 from rmem_graph.index.vectors import VectorBank
 from rmem_graph.index.view import Placed, Prepared, View
@@ -97,14 +97,14 @@ class Engine:
             }
             view = self._view = View(snapshot, prepared, self._terms)
             spare = spare_vectors(len(self._terms))
-            if len(self._bank) > len(self._terms) + len(view.attempts) + spare:
+            if len(self._bank) > len(self._terms) + len(view.attempts) + len(view.attempt_words) + spare:
                 self._bank = self._bank.keeping(self._live(view), spare // 2)
             self.queue(old_versions=False)
             return view
 
     @staticmethod
     def _live(view: View) -> set[str]:
-        return {*view.keys, *(attempt.key for attempt in view.attempts)}
+        return {*view.keys, *(attempt.key for attempt in view.attempts), *view.attempt_words}
 
     def queue(self, *, old_versions: bool) -> None:
         """Work out the backlog: for each key without a vector, its text or its chunk's position."""
@@ -129,10 +129,19 @@ class Engine:
                 self._placed = view, len(self._bank), Placed(self._bank.matrix, *rows)
             return self._placed[2]
 
+    def word_vectors(self, words: Sequence[str], embedder: Embedder) -> Vectors:
+        """Each word embedded alone. New ones are remembered like any vector that no chunk needs."""
+        keys = {text_key(word): word for word in words}
+        with self._lock:
+            found = {key: self._bank[key] for key in keys if key in self._bank}
+        if missing := [key for key in keys if key not in found]:
+            found |= zip(missing, embedder.embed([keys[key] for key in missing]), strict=True)
+            with self._lock:
+                self._bank.add(missing, np.stack([found[key] for key in missing]))
+        return np.stack([found[text_key(word)] for word in words])
+
     def coverage(self, view: View) -> float:
-        """The share of current chunks that have a vector, rounded down."""
-        rows = self.placed(view).chunk_rows[view.current[view.owners]]
-        return int(np.count_nonzero(rows >= 0)) * 1000 // len(rows) / 1000 if len(rows) else 1.0
+        return self.placed(view).coverage(view)
 
     def embed(self, seconds: float, *, gpu: bool = False) -> None:
         """Work on the backlog for about this long."""
@@ -164,7 +173,7 @@ class Engine:
         with self._lock:
             self._bank.add(keys, vectors)
             self._unsaved_vectors.update(keys)
-            self.embedded += len(keys)
+            self.embedded += sum(not isinstance(text, str) for _, text in waiting)
             for key in keys:
                 self._backlog.pop(key, None)
 

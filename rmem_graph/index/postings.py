@@ -40,13 +40,23 @@ class Postings:
         self._pairs |= np.repeat(np.arange(len(chunks), dtype=np.uint32), self.lengths)
         self._pairs.sort()
 
+    def _pairs_of(self, term: str) -> NDArray[np.uint64]:
+        low = term_id(term) << 32
+        start, end = self._pairs.searchsorted(np.array([low, low | 0xFFFFFFFF], np.uint64))
+        return self._pairs[start:end]
+
+    def occurrences(self, term: str) -> int:
+        return len(self._pairs_of(term))
+
+    def rarity(self, term: str) -> float:
+        """A quick stand-in for the weight that `match` gives, from occurrences rather than chunks."""
+        return idf(min(self.occurrences(term), len(self.lengths)), len(self.lengths) + 1)
+
     def match(self, terms: Sequence[str], visible: Mask) -> Matches:
         found = Matches(list(dict.fromkeys(terms)), [], [], [])
         total = int(visible.sum())
         for term in found.terms:
-            low = term_id(term) << 32
-            start, end = np.searchsorted(self._pairs, np.array([low, low | 0xFFFFFFFF], np.uint64))
-            holders = (self._pairs[start:end] & np.uint64(0xFFFFFFFF)).astype(np.intp)
+            holders = (self._pairs_of(term) & np.uint64(0xFFFFFFFF)).astype(np.intp)
             holders = holders[visible[holders]]
             firsts = np.flatnonzero(np.diff(holders, prepend=-1))
             found.positions.append(holders[firsts])

@@ -52,6 +52,7 @@ class Store:
     def __init__(self, folder: Path, model: str) -> None:
         self.folder = folder
         self.dropped: list[str] = []
+        self._read_at: int | None = None
         self._model = model
         self._vectors = f"vectors-{folder_name(model).encode('ascii', 'ignore').decode()}"
         self._lock = folder.with_suffix(".lock")
@@ -102,9 +103,18 @@ class Store:
         return found if self._exists(_CHUNKS) else {}
 
     def read_vectors(self) -> Iterator[tuple[list[str], Vectors]]:
+        self._read_at = self._stamp()
         for keys, values, _ in self._read(self._vectors, "vector"):
             if keys:
                 yield keys, values.reshape(len(keys), -1)
+
+    def _stamp(self) -> int | None:
+        versions = self.folder / f"{self._vectors}.lance" / "_versions"
+        return versions.stat().st_mtime_ns if versions.exists() else None
+
+    def has_changed(self) -> bool:
+        """Whether vectors were saved since they were read."""
+        return self._stamp() != self._read_at
 
     def is_whole(self, *, vectors: bool) -> bool:
         """False once the index, or a table of it, has been deleted."""

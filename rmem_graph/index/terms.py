@@ -17,12 +17,13 @@ _LETTER = rf"[^\W_{_CJK}]"
 _TOKEN = re.compile(rf"[{_CJK}]+|{_LETTER}+(?:[-_.:/]{_LETTER}+)*")
 _JOINER = re.compile(r"[-_.:/]")
 _CAMEL = re.compile(r"[A-Z][a-z]{2,}|^[a-z]{2,}")
+_BRITISH = re.compile(r"(?<=[a-z]{3}[lmnrt])is(?=(?:e[dsr]?|ers|ing|ations?)$)")
 _WIDE = re.compile(f"[{_CJK}]")
 _FUNCTION_WORDS = """
-    a about an and any are as at be been being but by can could did didn do does doesn don for from had has have he
+    a about an and any are aren as at be been being but by can could did didn do does doesn don for from had has have he
     her him his how i if in into is isn it its me my of on or our s she should so t than that the their them then there
     these they this those to us was wasn we were what when where which who whom whose why will with would you your
-    什么 怎么 为什 我们 是否 多少 如何 哪些 哪个
+    couldn hadn hasn haven ll re shouldn ve weren wouldn 什么 怎么 为什 我们 是否 多少 如何 哪些 哪个
 """
 _STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -33,6 +34,10 @@ def is_wide(term: str) -> bool:
     return bool(_WIDE.match(term))
 
 
+def has_wide(text: str) -> bool:
+    return bool(_WIDE.search(text))
+
+
 @lru_cache(maxsize=1 << 17)
 def _expand(token: str) -> tuple[str, ...]:
     if is_wide(token):
@@ -40,7 +45,7 @@ def _expand(token: str) -> tuple[str, ...]:
         return tuple(pair for pair in pairs if pair not in _STOP_WORDS)
     parts = _JOINER.split(token)
     humps = [hump for part in parts if len(found := _CAMEL.findall(part)) > 1 for hump in found]
-    words = [_unaccented(word.casefold()) for word in (*parts, *humps)]
+    words = [_BRITISH.sub("iz", _unaccented(word.casefold())) for word in (*parts, *humps)]
     with _stemming:
         stems = _stemmer.stemWords([word for word in words if word not in _STOP_WORDS])
     return (*stems, token.casefold()) if len(parts) > 1 else tuple(stems)

@@ -8,11 +8,14 @@ import numpy as np
 
 from indexers.model import Kind, Record
 from rmem_graph.graph.snapshot import Snapshot
-from rmem_graph.index.attempts import Attempt, rejected_attempts
-from rmem_graph.index.chunks import Chunk
+from rmem_graph.index.attempts import EVERYDAY_WORDS, Attempt, rejected_attempts
+from rmem_graph.index.chunks import Chunk, text_key
 from rmem_graph.index.postings import Mask, Positions, Postings, Scores
 from rmem_graph.index.store import Terms, Vectors
+from rmem_graph.index.terms import has_wide
 
+_SAMPLE = 400
+_CURATED = {Kind.FINDING, Kind.EXPERIMENT, Kind.CLAIM, Kind.IDEA, Kind.DECISION, Kind.GAP, Kind.STATUS}
 # The order of embedding: what says most about what still holds comes first.
 _USEFULNESS = (
     *(Kind.STATUS, Kind.IDEA, Kind.CLAIM, Kind.DECISION, Kind.FINDING, Kind.OVERVIEW, Kind.GAP, Kind.EXPERIMENT),
@@ -62,9 +65,29 @@ class View:
         ]
         return own + rejected_attempts(self.snapshot.dead_ends)
 
+    @cached_property
+    def attempt_words(self) -> dict[str, str]:
+        """By key: the words that `tried` compares one by one."""
+        found = {word for attempt in self.attempts for word in attempt.words}
+        return {text_key(word): word for word in sorted(found.union(EVERYDAY_WORDS) if found else ())}
+
+    @cached_property
+    def wide_share(self) -> float:
+        """The share of chunks written in Chinese, Japanese or Korean, from a sample."""
+        sample = range(0, len(self.chunks), len(self.chunks) // _SAMPLE + 1)
+        return sum(has_wide(self.text_at(position)) for position in sample) / max(len(sample), 1)
+
+    @cached_property
+    def curated(self) -> Mask:
+        return np.array([record.kind in _CURATED for record in self.records], np.bool_)
+
+    @cached_property
+    def dates(self) -> list[str]:
+        return sorted({record.date[:10] for record in self.records if record.date})
+
     def warm(self) -> None:
         """Build now what the first question would otherwise wait for."""
-        _ = self.postings, self.snapshot.graph
+        _ = self.postings, self.snapshot.graph, self.wide_share
 
     def record_at(self, position: int) -> Record:
         return self.records[int(self.owners[position])]
@@ -90,7 +113,7 @@ class View:
         return [starts[n] + offset for n in wanted for offset in range(len(self.prepared[n].chunks))]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Placed:
     """Where a view's chunks and attempts are in a matrix of vectors; -1 for those that have none yet."""
 
@@ -98,8 +121,32 @@ class Placed:
     chunk_rows: Positions
     attempt_rows: Positions
 
-    def cosines(self, query: Vectors) -> tuple[Scores, Scores]:
-        """Of each chunk and of each attempt; NaN where there is no vector."""
-        known = self.matrix @ query if len(self.matrix) else np.empty(0, np.float32)
-        padded = np.append(known, np.float32(np.nan))
-        return padded[self.chunk_rows], padded[self.attempt_rows]
+    @classmethod
+    def without_vectors(cls, view: View) -> "Placed":
+        return cls(np.empty((0, 0), np.float32), np.full(len(view.chunks), -1), np.full(len(view.attempts), -1))
+
+    def coverage(self, view: View) -> float:
+        """The share of current chunks that have a vector, rounded down."""
+        rows = self.chunk_rows[view.current[view.owners]]
+        return int(np.count_nonzero(rows >= 0)) * 1000 // len(rows) / 1000 if len(rows) else 1.0
+
+    def cosines(self, query: Vectors | None) -> Scores:
+        """Of each chunk; NaN where there is no vector."""
+        known = self.matrix @ query if query is not None else np.full(len(self.matrix), np.nan, np.float32)
+        return np.append(known, np.float32(np.nan))[self.chunk_rows]
+
+    @cached_property
+    def sample(self) -> Vectors:
+        """Chunk vectors from all over the project."""
+        rows = self.chunk_rows[self.chunk_rows >= 0]
+        return self.matrix[rows[:: len(rows) // _SAMPLE + 1]]
+
+    @cached_property
+    def centre(self) -> Vectors:
+        return np.asarray(self.sample.sum(axis=0) / max(len(self.sample), 1), np.float32)
+
+    @cached_property
+    def typical_cosine(self) -> float:
+        """Between two of the project's chunks. Models differ widely in this, so thresholds are relative to it."""
+        size = len(self.sample)
+        return (size * float(self.centre @ self.centre) - 1) / (size - 1) if size > 1 else 0

@@ -7,16 +7,18 @@ from typing import TYPE_CHECKING
 from indexers.markdown import plain, shorten
 from indexers.model import Kind
 from indexers.table import PACK_NOTICE
+from rmem_graph.graph.dead_ends import REJECTED
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.pack import sections
 from rmem_graph.pack.budget import Budget, Filling, Section, omissions, share_out
 from rmem_graph.pack.profiles import SECTIONS
 
 if TYPE_CHECKING:
+    from rmem_graph.retrieve.ranking import Ranking
     from rmem_graph.retrieve.searcher import Searcher
 
 _DEAD_ENDS = "dead_ends"
-_CONTEXT_SHARE = 0.2  # of a topic's pack, at most, for the dead ends and decisions that bear on it
+_CONTEXT_SHARE = 0.15  # of a topic's pack, at most, for the dead ends and decisions that bear on it
 _BEARING_RECORDS = 12
 
 
@@ -65,11 +67,33 @@ def _fill(fillings: list[Filling], shares: dict[str, float], room: float) -> flo
         room -= filling.add(room / 4, most=1)
     for filling in fillings:
         if filling.name == _DEAD_ENDS:
-            whole = room
-            room -= filling.add(min(room, whole * weight * 4))
-            room -= filling.lengthen(min(room, whole * weight * 2.6 - filling.spent), 1)
-            room -= filling.lengthen(min(room, whole * weight * 1.6 - filling.spent), 2)
+            share = room * weight
+            room -= filling.add(min(room, share * 4))
+            room -= filling.lengthen(min(room, share * 1.4), 1)
+            room -= filling.lengthen(min(room, share * 0.5), 2)
     return share_out(fillings, shares, room)
+
+
+def _bearing_on(ranking: "Ranking") -> dict[str, Section]:
+    """The dead ends and decisions among the best records. A long note counts only where it matched."""
+    view, snapshot = ranking.view, ranking.view.snapshot
+    top = ranking.top(_BEARING_RECORDS * 3)
+    near = list(dict.fromkeys(view.record_at(position).id for position in top))[:_BEARING_RECORDS]
+    lines = {
+        (view.record_at(position).id, line) for position in top[:_BEARING_RECORDS] for line in view.lines_at(position)
+    }
+    ends = [
+        sections.dead_end_forms(end)[1:]
+        for name in near
+        for end in snapshot.dead_ends
+        if end.record.id == name and (end.how != REJECTED or (name, end.line) in lines)
+    ]
+    records = (snapshot.records[name] for name in near)
+    decided = [sections.decision_forms(snapshot, record) for record in records if record.kind is Kind.DECISION]
+    return {
+        _DEAD_ENDS: Section("Dead ends", ends, "rmem tried TOPIC"),
+        "decisions": Section("Decisions", decided, "rmem ask TOPIC --kind decision"),
+    }
 
 
 def topic_pack(
@@ -77,47 +101,16 @@ def topic_pack(
 ) -> Assembled:
     """The evidence first; then what bears on the topic, or the sections of a profile if one was given."""
     from rmem_graph.retrieve.answer import NOTHING, WEAK, within_budget
-    from rmem_graph.retrieve.confidence import is_confident
     from rmem_graph.retrieve.quoting import QUOTED
 
     snapshot = searcher.view.snapshot
     ranking = searcher.rank(topic)
     found = ranking is not None and ranking.eligible.any()
-    lead = "" if ranking and is_confident(ranking) else f"{WEAK if found else NOTHING}\n"
+    lead = "" if searcher.is_confident(ranking, topic) else f"{WEAK if found else NOTHING}\n"
     opening = f"# Query pack: {shorten(plain(topic), 80)}\n{PACK_NOTICE}\n\n## Evidence\n{lead}"
     if (room := room - budget.cost(opening)) < 0:
         return Assembled("", {"evidence": 1}, {})
-    near = (
-        [searcher.view.record_at(position) for position in ranking.top(_BEARING_RECORDS * 3)]
-        if ranking and not lead
-        else []
-    )
-    order = {
-        name: rank for rank, name in enumerate(list(dict.fromkeys(record.id for record in near))[:_BEARING_RECORDS])
-    }
-    lines = {
-        (searcher.view.record_at(position).id, line)
-        for position in (ranking.top(_BEARING_RECORDS) if ranking else ())
-        for line in searcher.view.lines_at(position)
-    }
-    ends = [
-        end
-        for end in snapshot.dead_ends
-        if end.record.id in order and (end.record.kind is not Kind.NOTE or (end.record.id, end.line) in lines)
-    ]
-    decided = [snapshot.records[name] for name in order if snapshot.records[name].kind is Kind.DECISION]
-    context = {
-        _DEAD_ENDS: Section(
-            "Dead ends",
-            [sections.dead_end_forms(end)[1:] for end in sorted(ends, key=lambda end: order[end.record.id])],
-            "rmem tried TOPIC",
-        ),
-        "decisions": Section(
-            "Decisions",
-            [sections.decision_forms(snapshot, record) for record in decided],
-            "rmem ask TOPIC --kind decision",
-        ),
-    }
+    context = _bearing_on(ranking) if ranking and not lead else {}
     context |= {name: SECTIONS[name](snapshot) for name in shares or () if name not in context}
     weights = {_DEAD_ENDS: 20.0, "decisions": 10.0} | (shares or {})
     fillings = [Filling(name, section, budget) for name, section in context.items() if section.items]

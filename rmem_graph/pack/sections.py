@@ -14,45 +14,18 @@ from rmem_graph.graph.statements import gist, named_parts, part_named
 from rmem_graph.graph.structure import centrality, communities
 from rmem_graph.pack.budget import Section
 from rmem_graph.pack.lines import cite, entry, forms, name
+from rmem_graph.reports.present import aim, open_todos, pipeline_status
 
-_AIM = re.compile(
-    r"research (?:question|goal|direction|problem|domain)|project (?:goal|direction)"
-    r"|problem (?:statement|anchor)|selected idea|^(?:goal|objective|aim|problem)s?$|研究(?:问题|目标|方向)"
-)
 _LIMITATION = re.compile(r"limitation|局限|不足")
 _OPEN_QUESTIONS = re.compile(r"open (?:question|unknown|problem)|unresolved|开放问题|待解决")
 _STATUS_KEYS = ("stage", "idea", "training_status", "next")
 _CLAIM_ORDER = (State.CONTESTED, State.SUPPORTED, State.PARTIAL, State.UNTESTED)
-_PRIORITY = {"urgent": 0, "critical": 0, "high": 0, "low": 2}
-_DEAD_END_SIZES = ((48, 0), (60, 90), (100, 190), (200, 320))
+_DEAD_END_SIZES = ((48, 0), (60, 120), (100, 220), (200, 320))
 _PROSE_SIZES = ((0, 200), (0, 320), (0, 600))
 
 
-def pipeline_status(snapshot: Snapshot) -> Record | None:
-    """The newest Pipeline Status, where `CLAUDE.md` and `AGENTS.md` both have one."""
-    return next((record for record in snapshot.of_kind(Kind.STATUS) if record.path.endswith(".md")), None)
-
-
-def aims(snapshot: Snapshot) -> list[list[str]]:
-    """What the project is for, from its overview, brief or contract; else from its agent file, proposal or README."""
-    notes = [
-        record
-        for record in snapshot.of_kind(Kind.NOTE)
-        if re.search(r"(?:^CLAUDE|^AGENTS|^README|FINAL_PROPOSAL)\.md", record.path)
-    ]
-    found = [
-        (record, quote) for record in snapshot.of_kind(Kind.OVERVIEW) + notes if (quote := part_named(record, _AIM))
-    ]
-    items = {quote.text: forms("", "", quote.text, cite(record, quote.line), _PROSE_SIZES) for record, quote in found}
-    described = (record for record in snapshot.of_kind(Kind.OVERVIEW) if gist(record))
-    return (
-        list(items.values())[:2]
-        or [forms("", "", gist(record), cite(record), _PROSE_SIZES) for record in described][:1]
-    )
-
-
 def direction(snapshot: Snapshot) -> Section:
-    items = aims(snapshot)
+    items = [forms("", "", item.text, f"({item.path}:{item.line})", _PROSE_SIZES) for item in aim(snapshot)]
     if status := pipeline_status(snapshot):
         state = "; ".join(f"{key}: {text}" for key in _STATUS_KEYS if (text := as_text(status.fields.get(key))))
         head = f"Status on {status.date[:10]}:" if status.date else "Status:"
@@ -135,6 +108,7 @@ def gaps(snapshot: Snapshot) -> Section:
 
 def papers(snapshot: Snapshot) -> Section:
     ranked = _by_centrality(snapshot, snapshot.of_kind(Kind.PAPER))
+    ranked.sort(key=lambda record: snapshot.state(record.id) is State.SUPERSEDED)
     return Section("Key papers", [entry(snapshot, record, gist(record)) for record in ranked], "rmem list --kind paper")
 
 
@@ -182,12 +156,6 @@ def chains(snapshot: Snapshot) -> Section:
                 ]
             )
     return Section("From limitation to result", items, "rmem graph why ID")
-
-
-def open_todos(snapshot: Snapshot) -> list[Record]:
-    """Most urgent first, then newest."""
-    found = [record for record in snapshot.of_kind(Kind.TODO) if snapshot.state(record.id) is State.OPEN]
-    return sorted(found, key=lambda record: _PRIORITY.get(record.fields.get("priority", ""), 1))
 
 
 def questions(snapshot: Snapshot) -> Section:

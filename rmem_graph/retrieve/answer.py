@@ -8,7 +8,6 @@ from rmem_graph.graph.filters import Filters
 from rmem_graph.graph.refs import ref, ref_fields, relation
 from rmem_graph.graph.standing import FALLEN
 from rmem_graph.results import Answer, Hit
-from rmem_graph.retrieve.confidence import is_confident
 from rmem_graph.retrieve.quoting import ROOMY, TIGHT, Block, Style, choose, passages
 from rmem_graph.retrieve.ranking import Ranking
 from rmem_graph.retrieve.rules import Rules
@@ -19,7 +18,7 @@ DEFAULT_LIMIT = 5
 NOTHING = "Nothing in the notes matches."
 WEAK = "Nothing matches well; the notes may not cover this. The closest:"
 
-_CHUNKS_PER_HIT = 3
+_CHUNKS_PER_HIT = 4
 _BUDGET_PER_CHUNK = 100  # chunks looked at for each character of budget: several times more than can be quoted
 _MOST_CHUNKS = 2000
 
@@ -54,7 +53,7 @@ def within_budget(
 def answer(searcher: Searcher, request: Request) -> Answer:
     allowed = searcher.allowed(request.filters, all_versions=request.all_versions)
     ranking = searcher.rank(request.question, allowed, rerank=request.rerank)
-    confident = ranking is not None and is_confident(ranking)
+    confident = searcher.is_confident(ranking, request.question)
     lead = "" if confident else f"{WEAK}\n"
     blocks: list[Block] = []
     if ranking and request.budget is not None:
@@ -92,6 +91,7 @@ def _hit(ranking: Ranking, block: Block, *, explain: bool) -> Hit:
     cited.update(start_line=found[0].start_line, end_line=found[-1].end_line)
     return Hit(
         **cited,
+        project=view.snapshot.project_of(record.id),
         score=round(best.score, 3),
         text="\n".join(passage.text for passage in found),
         passages=found,

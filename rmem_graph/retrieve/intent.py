@@ -72,6 +72,7 @@ def read_intent(question: str, dates: Sequence[str], today: date) -> Intent:
     standings = next(
         (frozenset(states) for pattern, states in _STANDINGS if kinds and re.search(pattern, text)), frozenset()
     )
+    kinds |= frozenset() if standings else {kind for kind in _KINDS if re.search(rf"\b{kind}\b", text)}
     period = _period(text, dates, today)
     return Intent(period, not period and bool(_LATEST.search(text)), kinds, standings)
 

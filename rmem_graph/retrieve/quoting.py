@@ -30,9 +30,9 @@ class Style:
 
 
 ROOMY = Style(120, 320, indent="   ", gap="\n\n")
-TIGHT = Style(60, 140, indent=" ")
+TIGHT = Style(48, 120, indent=" ")
 # Continued lines are indented so far that Markdown cannot read them as headings.
-QUOTED = Style(60, 140, hit="- ", indent="  ", quote="> ")
+QUOTED = Style(48, 120, hit="- ", indent="  ", quote="> ")
 
 
 @dataclass(slots=True)
@@ -72,7 +72,17 @@ def passages(view: View, block: Block) -> list[Passage]:
 def _layout(view: View, block: Block, number: int, style: Style) -> str:
     record, found = block.record, passages(view, block)
     standing = view.snapshot.standings.get(record.id)
-    label = ", ".join(filter(None, (record.kind, view.snapshot.state(record.id), (record.date or "")[:10])))
+    label = ", ".join(
+        filter(
+            None,
+            (
+                view.snapshot.project_of(record.id),
+                record.kind,
+                view.snapshot.state(record.id),
+                (record.date or "")[:10],
+            ),
+        )
+    )
     head = f"{style.hit.format(number=number)}{shorten(record.title, style.title_chars)} [{label}]"
     citation = f"{record.path}:{found[0].start_line}"
     lines = [head, f"{style.indent}{citation}"] if style is ROOMY else [f"{head} {citation}"]

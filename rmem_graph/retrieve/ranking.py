@@ -33,10 +33,10 @@ class Ranking:
         self.scores = self.scores + gains
 
     def add_to_records(self, name: str, gains: Scores) -> None:
+        """A record that gains is a candidate, even if none of its words match."""
         if gains.any():
             self.add(name, gains[self.view.owners])
-            if name != "latest":
-                self.eligible |= self.parts[name] > 0
+            self.eligible |= self.parts[name] > 0
 
     def best(self) -> Scores:
         return signals.best_by_record(self.scores, self.view)
@@ -56,7 +56,7 @@ def rank(view: View, question: str, cosines: Scores, allowed: Mask, rules: Rules
     # Rarity and averages come from the whole project, so a narrow filter does not make a poor match look good.
     seen = allowed | view.current
     visible = seen[view.owners]
-    intent = read_intent(question, [record.date for record in view.records if record.date], date.today())
+    intent = read_intent(question, view.dates, date.today())
     matches = view.postings.match(terms(question), visible)
     keywords = view.postings.chunk_scores(matches, visible)
     eligible = ~np.isnan(cosines) | ((keywords > 0) & (rules.keyword > 0))
@@ -67,24 +67,22 @@ def rank(view: View, question: str, cosines: Scores, allowed: Mask, rules: Rules
     ranking.add("neighbour", signals.from_neighbours(ranking.scores, view, rules.neighbour))
 
     whole = view.postings.record_scores(matches, visible, view.owners)
-    pooled = rules.record_vec * signals.mean_by_record(cosines, view) + (1 - rules.record_vec) * np.fmax.reduceat(
-        cosines, view.starts
-    )
-    by_words, by_meaning = signals.fuse(whole, pooled, seen, rules)
+    by_words, by_meaning = signals.fuse(whole, np.fmax.reduceat(cosines, view.starts), seen, rules)
     ranking.add("record", rules.record * ((by_words + by_meaning)[view.owners] - ranking.scores))
 
+    ranking.add("curated", np.float32(rules.curated) * view.curated[view.owners])
     ranking.add_to_records("named", rules.named * signals.flags(signals.named_by_title(question, view), view))
     ranking.add_to_records("time", rules.time * signals.in_period(intent, view))
     ranking.add_to_records("standing", rules.standing * signals.of_standing(intent, view))
     if intent.latest:
-        ranking.add_to_records("latest", rules.latest * signals.newest(ranking.best(), allowed, view))
+        ranking.add("latest", rules.latest * signals.newest(ranking.best(), allowed, view)[view.owners])
     by_id = signals.flags(signals.named_by_id(question, view), view)
     best = ranking.best()
     ranking.add_to_records("exact", rules.exact * by_id * (best[allowed].max(initial=0) - best + 0.1))
 
     if rules.spread:
         matched = np.logical_or.reduceat(ranking.eligible, view.starts)
-        gains, ranking.via = signals.along_edges(ranking.best(), allowed & matched, view, rules)
+        gains, ranking.via = signals.along_edges(ranking.best(), allowed & matched, view, intent, rules.spread)
         ranking.add_to_records("graph", gains)
     ranking.eligible &= allowed[view.owners]
     return ranking

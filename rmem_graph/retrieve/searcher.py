@@ -1,17 +1,20 @@
 """A project made ready for one question: its view, its vectors and its model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from indexers.decoding import printable
 from indexers.model import Kind
-from rmem_graph.embed.provider import Provider
 from rmem_graph.errors import RmemError, UsageError
 from rmem_graph.graph.filters import Filters
 from rmem_graph.graph.snapshot import Snapshot
-from rmem_graph.index.postings import Mask, Scores
+from rmem_graph.index.engine import Engine
+from rmem_graph.index.postings import Mask
+from rmem_graph.index.store import Vectors
 from rmem_graph.index.view import Placed, View
+from rmem_graph.retrieve.confidence import is_confident
 from rmem_graph.retrieve.ranking import Ranking, rank
 from rmem_graph.retrieve.rules import Rules
 from rmem_graph.workspace import Workspace
@@ -21,7 +24,7 @@ MODES = ("hybrid", "keyword", "vector")
 
 _SECONDS_ALONE = 2.0  # spent on the backlog when no service will do it afterwards
 _SECONDS_RESIDENT = 0.7
-_FRESH_CHUNKS = 24  # a backlog this short is an edit just made, and is worth waiting for
+FRESH_CHUNKS = 64  # a backlog this short is an edit just made, and is worth waiting for
 _RERANKED = 30
 
 
@@ -29,17 +32,26 @@ _RERANKED = 30
 class Searcher:
     view: View
     placed: Placed
-    provider: Provider
+    engine: Engine
     coverage: float
     notices: list[str]
     mode: str = "hybrid"
     rules: Rules = field(default_factory=Rules)
 
-    def cosines(self, text: str) -> tuple[Scores, Scores]:
-        """Of each chunk and of each attempt; NaN where meaning cannot be compared."""
-        if self.mode != "keyword" and len(self.placed.matrix) and text.strip() and (embedder := self.provider.get()):
-            return self.placed.cosines(embedder.embed([text], query=True)[0])
-        return np.full(len(self.view.chunks), np.nan, np.float32), np.full(len(self.view.attempts), np.nan, np.float32)
+    def query_vector(self, text: str) -> Vectors | None:
+        """None when meaning cannot be compared."""
+        usable = self.mode != "keyword" and len(self.placed.matrix) and text.strip()
+        embedder = self.engine.provider.get() if usable else None
+        return embedder.embed([text], query=True)[0] if embedder else None
+
+    def word_vectors(self, words: Sequence[str]) -> Vectors:
+        """Only for when `query_vector` gives one."""
+        embedder = self.engine.provider.get()
+        assert embedder
+        return self.engine.word_vectors(words, embedder)
+
+    def is_confident(self, ranking: Ranking | None, question: str) -> bool:
+        return ranking is not None and is_confident(ranking, question, self.placed.typical_cosine)
 
     def allowed(self, filters: Filters, *, all_versions: bool = False) -> Mask:
         view = self.view
@@ -61,9 +73,9 @@ class Searcher:
         if not allowed.any():
             return None
         rules = replace(self.rules, keyword=0) if self.mode == "vector" else self.rules
-        ranking = rank(self.view, question, self.cosines(question)[0], allowed, rules)
+        ranking = rank(self.view, question, self.placed.cosines(self.query_vector(question)), allowed, rules)
         if rerank and len(top := ranking.top(_RERANKED)) > 1:
-            logits = self.provider.reranker().score(question, [self.view.text_at(position) for position in top])
+            logits = self.engine.provider.reranker().score(question, [self.view.text_at(position) for position in top])
             gains = np.zeros_like(ranking.scores)
             gains[top] = (logits - logits.min()) / max(float(logits.std()), 1e-6) * ranking.scores[top].std()
             ranking.add("rerank", gains)
@@ -93,7 +105,7 @@ def open_searcher(
             engine.queue(old_versions=True)
         if not workspace.resident or mode == "vector":
             engine.embed(_SECONDS_ALONE)
-        elif engine.backlog <= _FRESH_CHUNKS:
+        elif engine.backlog <= FRESH_CHUNKS:
             engine.embed(_SECONDS_RESIDENT)
         notices += engine.provider.notices()
         if embedder and (coverage := engine.coverage(view)) < 1:
@@ -101,6 +113,4 @@ def open_searcher(
             notices.append(f"{coverage:.0%} of the notes can be searched by meaning so far; {remedy}.")
     if not workspace.resident:
         workspace.save_index()
-    return Searcher(
-        view, engine.placed(view), engine.provider, engine.coverage(view), notices + workspace.warnings(), mode
-    )
+    return Searcher(view, engine.placed(view), engine, engine.coverage(view), notices + workspace.warnings(), mode)

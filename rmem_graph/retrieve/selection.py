@@ -1,6 +1,7 @@
 """From scored chunks to the sentences and table rows worth quoting."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from rmem_graph.retrieve.ranking import Ranking
 from rmem_graph.retrieve.rules import Rules
 
 _MIN_TERMS_TO_REPEAT = 4
+_SHORT_CHARS, _USUAL_CHARS = 40, 150
+_FIGURE = re.compile(r"(?<![A-Za-z0-9_:.-])\d+(?:\.\d|\s?%|x\b|×|/\d)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +47,7 @@ def whole_chunks(ranking: Ranking, count: int, per_record: int) -> Iterator[Quot
 
 
 def best_units(ranking: Ranking, count: int, rules: Rules) -> list[Quote]:
-    """The units of the best chunks, best first. A unit scores as its chunk, plus its share of the question's terms."""
+    """The units of the best chunks, best first. A unit starts from its chunk's score."""
     view = ranking.view
     weights = {
         term: weight
@@ -54,21 +57,16 @@ def best_units(ranking: Ranking, count: int, rules: Rules) -> list[Quote]:
         if len(holders)
     }
     total = sum(weights.values()) or 1
-    quotes, taken = [], Counter[int]()
+    quotes = []
     for position in ranking.top(count).tolist():
         chunk = view.chunks[position]
-        score = float(ranking.scores[position]) - rules.crowding * math.log1p(taken[view.owners[position]])
-        taken[view.owners[position]] += 1
-        for start, end, words in _units(view.record_at(position).text[chunk.start : chunk.end]) or [
-            (0, 0, frozenset())
-        ]:
-            share = sum(weight for term, weight in weights.items() if term in words) / total
-            extra = (
-                rules.sentences * share
-                - rules.length * math.log(max(end - start, 40) / 150)
-                + rules.lead * (start == 0)
-            )
-            quotes.append(Quote(position, chunk.start + start, chunk.start + end, score + extra, words))
+        text = view.record_at(position).text[chunk.start : chunk.end]
+        for start, end, words in _units(text) or [(0, 0, frozenset())]:
+            score = float(ranking.scores[position])
+            score += rules.sentences * sum(weight for term, weight in weights.items() if term in words) / total
+            score += rules.figures * bool(_FIGURE.search(text, start, end))
+            score -= rules.brevity * math.log(max(end - start, _SHORT_CHARS) / _USUAL_CHARS)
+            quotes.append(Quote(position, chunk.start + start, chunk.start + end, score, words))
     return sorted(quotes, key=lambda quote: -quote.score)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -17,6 +17,10 @@ from rmem_graph.retrieve.rules import Rules
 _ID_LIKE = re.compile(r"[A-Za-z0-9][\w.:/@-]*[A-Za-z0-9]", re.ASCII)
 _MOST_SHARING_AN_ID = 3
 _LATEST_CANDIDATES = 20
+_SEEDS = 3
+_SEED_PEAK = 2.0  # a seed that scores half as well as the best spreads 1/e as much
+_HUB_DISCOUNT = 0.2  # an edge says less the more edges its two ends have
+_BEING_MENTIONED = 0.3  # a record that mentions the seed is a weaker lead than one that the seed mentions
 
 
 def standardise(scores: Scores, known: Mask) -> Scores:
@@ -30,20 +34,11 @@ def fuse(keywords: Scores, cosines: Scores, visible: Mask, rules: Rules) -> tupl
     """The keyword and the vector part of the score. Without a vector, keywords stand in for it."""
     by_words = standardise(keywords, visible)
     if rules.squash:
-        by_words = np.where(
-            by_words > 0, np.log1p(np.maximum(by_words, 0) / rules.squash) * rules.squash, by_words
-        ).astype(np.float32)
+        by_words = np.minimum(by_words, 0) + rules.squash * np.log1p(np.maximum(by_words, 0) / rules.squash)
     embedded = ~np.isnan(cosines)
     by_meaning = np.where(embedded, standardise(cosines, visible & embedded), by_words)
     share = np.where(embedded, np.float32(rules.keyword), np.float32(1))
-    return share * by_words, (1 - share) * by_meaning
-
-
-def mean_by_record(cosines: Scores, view: View) -> Scores:
-    known = ~np.isnan(cosines)
-    counts = np.bincount(view.owners, known)
-    totals = np.bincount(view.owners, np.where(known, cosines, 0))
-    return np.divide(totals, counts, out=np.full(len(counts), np.nan), where=counts > 0).astype(np.float32)
+    return share * by_words, np.asarray((1 - share) * by_meaning, np.float32)
 
 
 def best_by_record(scores: Scores, view: View) -> Scores:
@@ -59,29 +54,33 @@ def from_neighbours(scores: Scores, view: View, weight: float) -> Scores:
     return np.float32(weight) * (best - scores)
 
 
-def along_edges(best: Scores, allowed: Mask, view: View, rules: Rules) -> tuple[Scores, dict[int, Edge]]:
-    """One step from the best records to those they link to or mention: each record's gain, and the edge behind it."""
+def along_edges(
+    best: Scores, allowed: Mask, view: View, intent: Intent, spread: float
+) -> tuple[Scores, dict[int, Edge]]:
+    """One step from the best records to those they are linked with: each record's gain, and the edge behind it."""
     gains = np.zeros_like(best)
     via: dict[int, Edge] = {}
-    ranked = np.where(allowed, best, -np.inf)
-    seeds = [int(seed) for seed in np.argsort(-ranked, kind="stable")[: rules.seeds] if allowed[seed]]
+    seeds = [seed for seed in leading(best, allowed, _SEEDS) if allowed[seed]]
     graph = view.snapshot.graph
     for seed in seeds:
-        name = view.records[seed].id
-        strength = rules.spread * math.exp(
-            rules.peak * float(best[seed] - best[seeds[0]]) / max(float(best[seeds[0]]), 1)
-        )
-        for edge in view.snapshot.edges_at(name):
-            forward = edge.source == name
-            other = view.numbers.get(edge.target if forward else edge.source)
-            if other is None:
+        record, top = view.records[seed], float(best[seeds[0]])
+        trust = math.exp(_SEED_PEAK * (float(best[seed]) - top) / max(top, 1))
+        for edge in view.snapshot.edges_at(record.id):
+            forward = edge.source == record.id
+            if (other := view.numbers.get(edge.target if forward else edge.source)) is None:
                 continue
-            crowd = graph.out_degree(edge.source) * graph.in_degree(edge.target)
-            direction = 1 if forward or edge.origin is not Origin.MENTION else rules.back
-            gain = strength * direction * crowd**-rules.hub * float(best[seed] - best[other])
-            if gain > gains[other]:
+            pull = spread * (graph.out_degree(edge.source) * graph.in_degree(edge.target)) ** -_HUB_DISCOUNT
+            if not forward and edge.origin is Origin.MENTION:
+                pull *= _BEING_MENTIONED
+            if view.records[other].kind in intent.kinds - {record.kind}:  # "which paper inspired …"
+                pull += spread * (1 - pull)
+            if (gain := trust * pull * float(best[seed] - best[other])) > gains[other]:
                 gains[other], via[other] = gain, edge
     return gains, via
+
+
+def leading(best: Scores, allowed: Mask, count: int) -> list[int]:
+    return list(np.argsort(-np.where(allowed, best, -np.inf), kind="stable")[:count].tolist())
 
 
 def named_by_id(question: str, view: View) -> Iterator[Record]:
@@ -97,23 +96,23 @@ def named_by_title(question: str, view: View) -> Iterator[Record]:
         yield from owners
 
 
-def flags(records: Iterator[Record], view: View) -> Scores:
+def flags(records: Iterable[Record], view: View) -> Scores:
     marked = np.zeros(len(view.records), np.float32)
     marked[[view.numbers[record.id] for record in records]] = 1
     return marked
 
 
 def in_period(intent: Intent, view: View) -> Scores:
-    dated = (record for record in view.records if intent.period and within(record.date, *intent.period))
-    return flags(dated if intent.period else iter(()), view)
+    period = intent.period
+    return flags((record for record in view.records if within(record.date, *period)) if period else (), view)
 
 
 def newest(best: Scores, allowed: Mask, view: View) -> Scores:
     """From 0 for the oldest to 1 for the newest of the records that match best. Undated ones sit in the middle."""
-    leading = np.argsort(-np.where(allowed, best, -np.inf), kind="stable")[:_LATEST_CANDIDATES]
-    days = sorted({when[:10] for number in leading if (when := view.records[number].date)})
+    candidates = leading(best, allowed, _LATEST_CANDIDATES)
+    days = sorted({when[:10] for number in candidates if (when := view.records[number].date)})
     recency = np.zeros_like(best)
-    for number in leading if len(days) > 1 else ():
+    for number in candidates if len(days) > 1 else ():
         when = view.records[number].date
         recency[number] = days.index(when[:10]) / (len(days) - 1) if when else 0.5
     return recency
@@ -122,4 +121,4 @@ def newest(best: Scores, allowed: Mask, view: View) -> Scores:
 def of_standing(intent: Intent, view: View) -> Scores:
     state = view.snapshot.state
     asked = (record for record in view.records if record.kind in intent.kinds and state(record.id) in intent.standings)
-    return flags(asked if intent.standings else iter(()), view)
+    return flags(asked if intent.standings else (), view)

@@ -1,46 +1,172 @@
-"""`tried`: has this been proposed before, and what came of it?"""
+"""`tried`: has this been proposed before, and what came of it?
+
+Two proposals in one field are close as whole texts whether or not they are the same. So the closest attempts are
+also compared word by word, by meaning: a repeat finds a counterpart for each of its telling words, and a new idea
+does not.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 
+from indexers.markdown import shorten
 from indexers.model import Kind
 from rmem_graph.graph.refs import ref_fields
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import FALLEN, State
-from rmem_graph.index.attempts import Attempt
+from rmem_graph.index.attempts import EVERYDAY_WORDS, Attempt, telling_words
+from rmem_graph.index.postings import Scores
+from rmem_graph.index.store import Vectors
+from rmem_graph.index.terms import terms
+from rmem_graph.index.view import Placed
+from rmem_graph.index.words import commonness
 from rmem_graph.results import Match, Tried
+from rmem_graph.retrieve.confidence import unknown_jargon
 from rmem_graph.retrieve.searcher import Searcher
+
+_COMPARED = 12
+_SAME = 1.0  # the score at which a match is taken to be the same thing
+_RELATED = 0.75
+# The weights of a score. They were fitted on few cases, so they are round; docs/benchmarks.md says on which.
+_FOUND = 1.62  # how well the proposal's words are matched by the attempt's
+_EXPLAINED = 0.65  # and the other way round
+_PROMINENCE = 0.065  # for each standard deviation by which the whole text is closer than the project's others
+_DEAD_END = 0.16  # a missed dead end costs more than a needless warning
+_JARGON = 0.16  # against each technical term that the notes never use
+_SAME_BY_WORDS_ALONE = 0.42
 
 
 def tried(searcher: Searcher, proposal: str, limit: int) -> Tried:
     view = searcher.view
-    _, cosines = searcher.cosines(proposal)
-    order = np.argsort(-np.nan_to_num(cosines))[:limit]
-    matches = [
-        _match(view.snapshot, view.attempts[i], float(np.nan_to_num(cosines[i])), same=cosines[i] > 0.88) for i in order
-    ]
+    scored = sorted(_scores(searcher, proposal).items(), key=lambda item: -item[1])
+    matches = [_match(view.snapshot, view.attempts[index], score) for index, score in scored if score >= _RELATED]
+    matches = matches[:limit]
     return Tried(
         proposal=proposal,
-        tried=any(m.same for m in matches),
+        tried=any(match.same for match in matches),
         matches=matches,
-        text="\n".join(m.what for m in matches),
+        text=describe(matches),
         notices=searcher.notices,
     )
 
 
-def _match(snapshot: Snapshot, attempt: Attempt, score: float, *, same: bool) -> Match:
+def _unit(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9), np.float32)
+
+
+def _weights(searcher: Searcher, words: list[str]) -> Scores:
+    """A word tells more the rarer it is, both in the notes and in the language."""
+    rarity = [searcher.view.postings.rarity(terms(word)[0]) for word in words]
+    weights = np.array(rarity, np.float32) * np.sqrt([7 - np.clip(commonness(word), 2.5, 6) for word in words])
+    return np.asarray(weights / max(weights.sum(), 1e-9), np.float32)
+
+
+def _is_dead(snapshot: Snapshot, attempt: Attempt) -> bool:
+    return bool(attempt.option) or snapshot.state(attempt.record.id) in FALLEN
+
+
+def _scores(searcher: Searcher, proposal: str) -> dict[int, float]:
+    """By index into the view's attempts."""
+    view, placed = searcher.view, searcher.placed
+    asked = telling_words(proposal)
+    if not asked or not view.attempts:
+        return {}
+    query = searcher.query_vector(proposal)
+    embedded = (placed.attempt_rows >= 0) & (query is not None)
+    scores = _by_words_alone(searcher, asked, np.flatnonzero(~embedded).tolist())
+    if query is None or not len(indexes := np.flatnonzero(embedded)) or not len(placed.sample):
+        return scores
+    dead = [
+        _is_dead(view.snapshot, view.attempts[i]) and view.attempts[i].record.kind is not Kind.EXPERIMENT
+        for i in indexes
+    ]
+    whole = _PROMINENCE * _prominence(
+        placed, placed.matrix[placed.attempt_rows[indexes]], query
+    ) + _DEAD_END * np.array(dead)
+    # A small project lacks most words, so lacking one says less.
+    size = float(np.clip(np.log10(len(view.chunks)) - 2, 0.3, 1))
+    whole -= _JARGON * size * min(unknown_jargon(proposal, view), 1.5)
+    closest = [place for place in np.argsort(-whole, kind="stable")[:_COMPARED] if whole[place] > 0]
+    for place, aligned in zip(
+        closest, _alignments(searcher, asked, [view.attempts[indexes[p]] for p in closest]), strict=True
+    ):
+        scores[int(indexes[place])] = float(whole[place]) + aligned
+    return scores
+
+
+def _prominence(placed: Placed, vectors: Vectors, query: Vectors) -> Scores:
+    """After taking out what all of the project's texts have in common, which is its field."""
+    asked = _unit(query - placed.centre)
+    background = _unit(placed.sample - placed.centre) @ asked
+    return np.asarray((_unit(vectors - placed.centre) @ asked - background.mean()) / max(background.std(), 0.05))
+
+
+def _alignments(searcher: Searcher, asked: list[str], attempts: list[Attempt]) -> Iterator[float]:
+    if not attempts:
+        return
+    neutral = searcher.word_vectors(EVERYDAY_WORDS).mean(axis=0)
+    vectors, weights = _unit(searcher.word_vectors(asked) - neutral), _weights(searcher, asked)
+    for attempt in attempts:
+        words = attempt.words or EVERYDAY_WORDS[:1]
+        likeness = vectors @ _unit(searcher.word_vectors(words) - neutral).T
+        found, explained = likeness.max(axis=1) @ weights, likeness.max(axis=0) @ _weights(searcher, words)
+        yield float(_FOUND * found + _EXPLAINED * explained)
+
+
+def _by_words_alone(searcher: Searcher, asked: list[str], indexes: list[int]) -> dict[int, float]:
+    """The share of the proposal's words that an attempt has, or of the attempt's title that the proposal has."""
+    stems = [terms(word)[0] for word in asked]
+    weights = _weights(searcher, asked)
+    scores = {}
+    for index in indexes:
+        attempt = searcher.view.attempts[index]
+        has = set(terms(attempt.text))
+        if sum(held := [stem in has for stem in stems]) >= min(2, len(stems)):
+            title = telling_words(attempt.text.partition("\n")[0])
+            explained = float(_weights(searcher, title) @ np.array([terms(word)[0] in stems for word in title]))
+            scores[index] = (2 * float(weights @ np.array(held)) + explained) / 3 * _SAME / _SAME_BY_WORDS_ALONE
+    return scores
+
+
+def _match(snapshot: Snapshot, attempt: Attempt, score: float) -> Match:
     record, option = attempt.record, attempt.option
     fields = ref_fields(snapshot, record)
-    state = snapshot.state(record.id)
+    standing = snapshot.standings.get(record.id)
+    outcome = standing.state.value if standing else "recorded"
     if option:
-        fields |= {"start_line": option.line, "end_line": option.line, "reason": option.why or None}
-        return Match(
-            **fields, score=round(score, 3), what=option.what, outcome=option.how, same=bool(same), dead_end=True
-        )
-    by = snapshot.standings[record.id].by if state is State.FAILED else None
-    scooped = record.kind is Kind.IDEA and (
-        (by or "").startswith("paper:") or "scoop" in str(fields["reason"]).casefold()[:40]
-    )
-    outcome = "scooped" if scooped else state.value if state else "recorded"
+        fields.update(start_line=option.line, end_line=option.line, reason=option.why or None)
+        outcome = option.how
+    elif standing and standing.state is State.FAILED and record.kind is Kind.IDEA:
+        scooped = (standing.by or "").startswith(
+            "paper:"
+        ) or "scoop" in f"{standing.raw} {standing.reason[:40]}".casefold()
+        outcome = "scooped" if scooped else outcome
+    elif standing and standing.state not in FALLEN and record.kind is Kind.DECISION:
+        fields.update(reason=shorten(str(record.fields.get("rationale", "")), 320) or None)
     return Match(
-        **fields, score=round(score, 3), what=record.title, outcome=outcome, same=bool(same), dead_end=state in FALLEN
+        **fields,
+        project=snapshot.project_of(record.id),
+        score=round(score, 3),
+        what=option.what if option else record.title,
+        outcome=outcome,
+        same=score >= _SAME,
+        dead_end=_is_dead(snapshot, attempt),
     )
+
+
+def describe(matches: list[Match]) -> str:
+    """The verdict, then each match: when, what happened, why, and where it is written."""
+    same = [match for match in matches if match.same]
+    if not same:
+        lines = ["No record of this." + " The closest earlier work:" * bool(matches)]
+    elif any(match.dead_end for match in same):
+        lines = ["Yes: this looks like a dead end."]
+    else:
+        lines = ["Yes: this looks like work that is already recorded."]
+    for number, match in enumerate(same or matches[:3], 1):
+        label = ", ".join(filter(None, (match.project, match.kind, match.outcome, (match.date or "")[:10])))
+        lines += ["", f"{number}. {match.what} [{label}]", *([f"   {match.reason}"] if match.reason else [])]
+        lines.append(
+            f"   {match.path}:{match.start_line}" + f"  {match.id}" * (not match.id.endswith(f":{match.path}"))
+        )
+    return "\n".join(lines) + "\n"

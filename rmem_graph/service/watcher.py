@@ -40,7 +40,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def follow(self, paths: Iterable[str]) -> None:
         """Watch the folders of these files, from now on. Falls back to polling when the system refuses."""
-        tops = sorted({path.partition("/")[0] for path in paths if "/" in path})
+        tops = sorted({path.partition("/")[0] for path in paths if "/" in path and not os.path.isabs(path)})
         watched = [(top, os.stat(self._root / top).st_ino) for top in tops if (self._root / top).is_dir()]
         alive = self._observer and all(emitter.is_alive() for emitter in self._observer.emitters)
         if self.mode != "events" or (alive and watched == self._watched):

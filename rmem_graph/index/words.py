@@ -1,0 +1,37 @@
+"""Whole words, and how common each is in everyday language."""
+
+import math
+import re
+from functools import cache
+
+from rmem_graph.index.terms import is_wide, terms
+
+_WORD = re.compile(r"[A-Za-z0-9]*[A-Za-z][A-Za-z0-9]+|[\u4e00-\u9fff]{2,}")
+_ENDING = re.compile(r"(?:ing|e[sd]|est|s|ly)$")
+
+
+@cache
+def _frequencies(language: str) -> dict[str, float]:
+    from wordfreq import get_frequency_dict
+
+    return dict(get_frequency_dict(language, "small"))
+
+
+def commonness(word: str) -> float:
+    """On the Zipf scale: 7 for "the", 5 for "machine", 3 for "multilingual", and 0 for anything rarer."""
+    word = word.casefold()
+    known = _frequencies("zh" if is_wide(word) else "en")
+    base = _ENDING.sub("", word)
+    frequency = max(known.get(form, 0) for form in (word, base, f"{base}e"))
+    return math.log10(frequency) + 9 if frequency else 0
+
+
+def words(text: str) -> list[str]:
+    """The distinct content words, as written. Chinese gives those pairs of characters that are words."""
+    found: dict[str, str] = {}
+    for token in _WORD.findall(text):
+        if is_wide(token):
+            found |= {pair: pair for pair in terms(token) if commonness(pair)}
+        elif terms(token):
+            found.setdefault(token.casefold(), token)
+    return list(found.values())

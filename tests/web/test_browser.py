@@ -207,7 +207,8 @@ def test_html_and_script_links_in_notes_run_nothing_and_load_nothing(write, serv
     body = (
         f"<script>window.ran=1</script> <iframe src={url}/b></iframe> <style>@import '{url}/c';</style>\n\n"
         f"![picture]({url}/d) [run](javascript:window.ran=1) [run](JaVa&#83;cript:window.ran=1)"
-        f" <javascript:window.ran=1> [run](data:text/html,x) [site]({url}/e) $script $data\n\n| a |\n|:-:|\n| marker |\n"
+        f" <javascript:window.ran=1> [run](data:text/html,x) [site]({url}/e) $script $data\n\n"
+        "| a |\n|:-:|\n| marker |\n"
     )
     node, title = 'claim:"><b>x', json.dumps(markup)
     head = (

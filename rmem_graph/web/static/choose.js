@@ -5,7 +5,7 @@ const COLUMN_ORDER = [...WIKI_KINDS, "finding", "decision", "review", "overview"
 const ALWAYS_WORTH_A_PLACE = ["claim", "idea", "gap"];
 const COLUMN_SIZE = 10;
 const MOST_COLUMNS = 5;
-const FEWEST_COLUMNS = 3;
+const MOST_MENTIONS = 2;
 
 // Rows that the reader has added to a column of the current picture.
 const extraRows = new Map();
@@ -85,9 +85,7 @@ const isStated = (edge) => !edge.weak || state.type.length > 0;
 function overview() {
   const passing = passingNodes().filter((node) => !state.type.length || edgesAt(node.id).length);
   const present = [...new Set(passing.map((node) => node.kind))].sort((a, b) => orderOf(a) - orderOf(b));
-  const wiki = present.filter((kind) => WIKI_KINDS.includes(kind));
-  const usual = wiki.length >= FEWEST_COLUMNS ? wiki : present.slice(0, MOST_COLUMNS);
-  const kinds = isFiltered() ? present : usual;
+  const kinds = isFiltered() ? present : present.slice(0, MOST_COLUMNS);
   const loose = (node, pull, column) =>
     pull >= 1 || !column.length || !node.rank || isFiltered() || ALWAYS_WORTH_A_PLACE.includes(node.kind);
   return gather(
@@ -124,14 +122,19 @@ function aroundHits(ids) {
   );
 }
 
-// One line for each pair of records: the most telling of its edges. Mentions are drawn only where they add something.
+// One line for each pair of records: the most telling of its edges. Mentions are drawn only around the focus,
+// or a few for a record that would otherwise stand alone.
 function linesBetween(ids, centres) {
   const edges = [...ids].flatMap((id) => edgesAt(id).filter((edge) => edge.from === id && ids.has(edge.to)));
   const tied = new Set(edges.filter(isStated).flatMap((edge) => [edge.from, edge.to]));
-  const adds = (edge) =>
-    centres.length
-      ? centres.includes(edge.from) || centres.includes(edge.to)
-      : !tied.has(edge.from) || !tied.has(edge.to);
+  const drawn = new Map();
+  const adds = (edge) => {
+    const ends = [edge.from, edge.to];
+    if (centres.length) return ends.some((id) => centres.includes(id));
+    if (ends.every((id) => tied.has(id) || drawn.get(id) >= MOST_MENTIONS)) return false;
+    for (const id of ends) drawn.set(id, (drawn.get(id) ?? 0) + 1);
+    return true;
+  };
   const pairs = grouped(
     edges.filter((edge) => isStated(edge) || adds(edge)),
     (edge) => JSON.stringify([edge.from, edge.to].sort()),

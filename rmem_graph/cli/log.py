@@ -63,7 +63,7 @@ def _unique_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
 @click.option("--payload-json", metavar="JSON", help="The payload itself, in place of FILE or stdin.")
 @json_option
 def session(file: BinaryIO | None, payload_json: str | None, as_json: bool) -> None:
-    """Record a session's work, runs, decisions and todos from JSON, all or nothing.
+    """Record a whole session from JSON, all or nothing.
 
     \b
     rmem log session --payload-json '{"session_goal": "Tune PCEN", "todos": ["Run five seeds"]}'
@@ -136,7 +136,7 @@ def finding(title: str, text: str, as_json: bool, **given: Any) -> None:
 @click.option("--tag", metavar="TAG", help="Such as milestone, experiment or backup.")
 @json_option
 def checkpoint(as_json: bool, **given: Any) -> None:
-    """Record the state and the git commit under a name that works as a date.
+    """Name the current state and git commit. The name then works as a date.
 
     \b
     rmem log checkpoint before-rewrite --tag milestone

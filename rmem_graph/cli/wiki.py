@@ -11,6 +11,7 @@ from rmem_graph.cli.log import changes, from_here
 from rmem_graph.cli.options import COUNT, client, json_option, options
 from rmem_graph.cli.output import Json, emit
 from rmem_graph.cli.records import pairs
+from rmem_graph.places import default_root, is_project
 
 _folder_argument = options(click.argument("wiki", required=False), json_option)
 _folder_option = options(
@@ -35,13 +36,14 @@ def wiki_command() -> None:
 
 
 def _run(method: str, as_json: bool, render: Callable[[Json], str] = changes, **arguments: Any) -> None:
-    """Without -C, a wiki that is named by its full path is in the project around it, as it is for the helper."""
+    """Without -C, a wiki outside the current project is in the project around it, as it is for the helper."""
     if folder := arguments.get("wiki"):
         arguments["wiki"] = folder = from_here(folder)
-        top = click.get_current_context().find_root().params
-        elsewhere = os.path.isabs(folder) and not os.path.realpath(folder).startswith(client().root + os.sep)
-        if elsewhere and not top.get("folder"):
-            top["folder"] = os.path.dirname(os.path.abspath(folder))
+        top, root = click.get_current_context().find_root().params, client().root
+        at_home = is_project(root) and os.path.abspath(folder).startswith(root + os.sep)
+        parent = os.path.dirname(os.path.abspath(folder))
+        if os.path.isabs(folder) and not (top.get("folder") or at_home or folder == root) and os.path.isdir(parent):
+            top["folder"] = default_root(parent)
     emit(getattr(client().memory.wiki, method)(**arguments), render, as_json=as_json)
 
 
@@ -113,7 +115,7 @@ def update(fields: tuple[str, ...], **given: Any) -> None:
 @click.option("--title", metavar="TEXT", help="The title of a new experiment page.")
 @_folder_option
 def verdict(**given: Any) -> None:
-    """Record a result: experiment page, edges, claim status and idea outcome.
+    """Record a result. Sets its page, edges, claim status and idea outcome.
 
     \b
     rmem wiki verdict exp:wind no --idea wind-mixing --evidence "0.68 to 0.61" --why "Gusts mask calls"
@@ -182,7 +184,7 @@ def sync(arxiv_ids: str, from_file: BinaryIO | None, **given: Any) -> None:
 @wiki_command.command("rebuild_index")
 @_folder_argument
 def rebuild_index(**given: Any) -> None:
-    """Write index.md and the generated Connections sections again.
+    """Write index.md and generated Connections again.
 
     \b
     rmem wiki rebuild_index

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-import bibtexparser
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import split_multiple_persons_names
-from pylatexenc.latex2text import LatexNodes2Text
+from pylatexenc.latex2text import LatexNodes2Text  # type: ignore[import-untyped]
 
 from indexers.decoding import printable
 from indexers.markdown import shorten
@@ -24,7 +24,7 @@ _MAX_FIELD_CHARS = 10_000
 def papers_in(text: str) -> tuple[list[Paper], list[str]]:
     """The papers, and a notice for each entry that could not be read."""
     with _quiet("bibtexparser", "pylatexenc"):
-        library = bibtexparser.parse_string(text)
+        library = parse_string(text)
         # An entry that repeats a key, or a field, is still an entry.
         saved = {id(block): getattr(block, "ignore_error_block", None) for block in library.failed_blocks}
         entries = [*library.entries, *(block for block in saved.values() if hasattr(block, "fields"))]

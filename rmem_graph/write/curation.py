@@ -99,7 +99,7 @@ def update(shelf: Shelf, record: Record, fields: Mapping[str, object]) -> None:
         return
     if not is_page(record) and record.kind is not Kind.GAP:
         raise RmemError(f"{record.id} is not a wiki page. Edit {record.path}:{record.start_line}.")
-    known = [*record.fields, *_STATUS_KEYS, "failure_notes"]
+    known = dict.fromkeys((*record.fields, *_STATUS_KEYS, "failure_notes"))
     for key in fields:
         if key not in known and (guess := did_you_mean(key, [name for name in known if name[0] == key[0]])):
             shelf.edit.notices.append(f"{record.id} had no field {key}; it is added.{guess}")

@@ -23,7 +23,7 @@ def block(value: object, field: str, *, required: bool = False) -> str:
     if required and not text:
         raise UsageError(f"{field} is empty. Give it some text.")
     first, newline, rest = text.partition("\n")
-    return fitting(first.rstrip() + newline + rest, field)
+    return fitting(first.rstrip(" \t") + newline + rest, field)
 
 
 def line(value: object, field: str, *, required: bool = False) -> str:

@@ -1,5 +1,6 @@
 import json
 import re
+import subprocess
 
 import pytest
 import yaml
@@ -178,3 +179,8 @@ def test_the_helpers_command_lines_work(example, rmem, read):
     assert read("research-wiki/log.md").endswith("` one ## two\n")
     rmem("wiki", "rebuild_query_pack", "research-wiki", "--max-chars", "900")
     assert 400 < len(read("research-wiki/query_pack.md")) <= 900
+
+
+def test_a_wiki_named_by_its_full_path_belongs_to_the_project_around_it(root, tmp_path, rmem):
+    subprocess.run([rmem.executable, "wiki", "init", root / "research-wiki"], cwd=tmp_path, check=True)
+    assert (root / "research-wiki/query_pack.md").exists() and [*tmp_path.iterdir()] == [root]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rmem_graph.agents.payloads import split_command, text_at
-from rmem_graph.agents.smalltalk import has_subject
+from rmem_graph.agents.smalltalk import has_subject, only_asks
 from rmem_graph.agents.state import Received
 from rmem_graph.agents.warm import Cold, ask_quickly, wake
 
@@ -14,6 +14,7 @@ Json = Mapping[str, Any]
 _PROMPT_CHARS = 600  # the rest of a long prompt is mostly pasted output, and is slow to embed
 _ASK = {"limit": 3, "budget": 1200}
 _WARNINGS = 2
+_BEHIND_THE_BEST = 0.2
 _MAX_BYTES = 4000  # of UTF-8; under either agent's cap in any script
 _QUOTE_CHARS = 600
 _FROM_PEOPLE = (None, "user", "sdk")
@@ -31,14 +32,17 @@ def recall(root: str, agent: str, payload: Json) -> str:
     prompt = prompt.strip()[:_PROMPT_CHARS]
     if payload.get("source") not in _FROM_PEOPLE or "rmem-" in command or not has_subject(prompt):
         return ""
+    requests = {"ask": {"question": prompt, **_ASK}} | ({} if only_asks(prompt) else {"tried": {"proposal": prompt}})
     try:
-        answers = ask_quickly(root, {"tried": {"proposal": prompt}, "ask": {"question": prompt, **_ASK}})
+        answers = ask_quickly(root, requests)
     except Cold:
         wake(root)
         return ""
     received = Received(root, text_at(payload, "session_id"))
-    ends = [match for match in answers.get("tried", {}).get("matches", ()) if match["same"] and match["dead_end"]]
-    hits = answers["ask"]["hits"] if answers.get("ask", {}).get("confident") else []
+    ends = [
+        match for match in _leading(answers.get("tried", {}).get("matches", [])) if match["same"] and match["dead_end"]
+    ]
+    hits = _leading(answers["ask"]["hits"]) if answers.get("ask", {}).get("confident") else []
     warned = {end["id"] for end in ends[:_WARNINGS]}
     hits = [hit for hit in hits if hit["id"] not in warned and hit["path"] != _ALREADY_LOADED[agent]]
     warnings = [line for end in ends[:_WARNINGS] if not received.has(line := _warning(end))]
@@ -46,6 +50,12 @@ def recall(root: str, agent: str, payload: Json) -> str:
     if context:
         received.add(context)
     return context
+
+
+def _leading(found: list[Json]) -> list[Json]:
+    """A search fills its limit with whatever comes next. Context that nobody asked for takes only the best."""
+    best = max((item["score"] for item in found), default=0)
+    return [item for item in found if best - item["score"] <= abs(best) * _BEHIND_THE_BEST]
 
 
 def _warning(match: Json) -> str:

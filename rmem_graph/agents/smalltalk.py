@@ -1,4 +1,4 @@
-"""Whether a prompt is about anything. "Thanks, go on" is not worth a search."""
+"""What a prompt is after. "Thanks, go on" is not worth a search, and a plain question proposes nothing."""
 
 import re
 
@@ -14,6 +14,8 @@ _FILLER = """
 """
 _FILLER_WORDS = frozenset(_FILLER.split())
 _CJK_FILLER = "谢谢|多谢|继续|可以|好的|没问题|明白|收到|不错|辛苦|下一步|你好|这样|[好嗯对是的了吧吗呢啊请就行很你我]"
+_QUESTION = r"(?:what|why|how|when|where|which|who)\b[^.?!\n]*\??"
+_SUGGESTS = r"\b(?:if|about|not|don.t|should|could|would|can|try|using)\b"
 _WORDS_NEEDED = 2
 _CJK_PER_WORD = 2
 
@@ -26,3 +28,9 @@ def has_subject(prompt: str) -> bool:
     words = {word for word in re.findall(r"\w+", narrow) if word not in _FILLER_WORDS and not word.isdecimal()}
     ideas = len(words) + (len(re.sub(_CJK_FILLER, "", wide)) // _CJK_PER_WORD if wide else 0)
     return ideas >= _WORDS_NEEDED or any(char.isdecimal() for word in words for char in word)
+
+
+def only_asks(prompt: str) -> bool:
+    """One question about facts. "What if…" and "why not…" are proposals."""
+    text = prompt.casefold()
+    return bool(re.fullmatch(_QUESTION, text)) and not re.search(_SUGGESTS, text)

@@ -14,7 +14,7 @@ from rmem_graph.agents import recall as recalling
 from rmem_graph.agents.events import LOG
 from rmem_graph.agents.health import recent_failures, record_failure
 from rmem_graph.agents.payloads import event_of
-from rmem_graph.agents.smalltalk import has_subject
+from rmem_graph.agents.smalltalk import has_subject, only_asks
 from rmem_graph.agents.state import hook_file
 from rmem_graph.pack.budget import estimate_tokens
 from rmem_graph.service import control
@@ -41,7 +41,8 @@ def test_a_replayed_session_is_briefed_warned_left_in_peace_and_logged(
     assert "72-hour soak test" in brief and "Focal loss" in brief
     eventually(lambda: control.status(str(example))["running"])
     Client(str(example)).call("index")
-    eventually(lambda: hook("UserPromptSubmit", prompt=QUESTION, session_id=f"warm-up {time.time()}"))
+    # On a busy machine, words that the service has never embedded take longer than the hook waits.
+    eventually(lambda: "dead end" in hook("UserPromptSubmit", prompt=DEAD_END, session_id=f"warm-up {time.time()}"))
 
     warning = hook("UserPromptSubmit", prompt=DEAD_END)
     assert "dead end" in warning and "findings.md:12" in warning and "0.52 to 0.48" in warning
@@ -132,7 +133,7 @@ def test_the_plugin_stands_back_where_the_project_has_the_hooks(example, rmem, h
     assert hook("SessionStart", "--plugin") == "" and len(events()) == 1
 
 
-def test_a_log_that_cannot_be_written_costs_no_context_and_is_reported(example, hook):
+def test_a_log_that_cannot_be_written_costs_no_context_and_shows_in_doctor(example, hook, memory):
     (example / LOG).unlink()
     (example / LOG).mkdir()
     assert "soak test" in hook("SessionStart")
@@ -141,6 +142,7 @@ def test_a_log_that_cannot_be_written_costs_no_context_and_is_reported(example, 
     failures = recent_failures(str(example))
     assert len(failures) == 2 and all("events.jsonl" in failure for failure in failures)
     assert any("2 times" in failure and "SessionEnd" in failure for failure in failures)
+    assert "A hook failed 2 times" in str(memory.doctor())
 
 
 def test_the_record_of_failures_is_masked_bounded_and_expires(root, monkeypatch):
@@ -173,7 +175,7 @@ def test_a_prompt_does_not_wait_for_a_service_that_only_sends_heartbeats(example
         for _ in range(2):
             threading.Thread(target=lambda: beat(server.accept()[0]), daemon=True).start()
         started = time.monotonic()
-        context = recalling.recall(str(example), "claude", {"prompt": QUESTION})
+        context = recalling.recall(str(example), "claude", {"prompt": DEAD_END})
         over.set()
     assert context == "" and 0.9 < time.monotonic() - started < 3
 
@@ -184,8 +186,10 @@ def recall(root, monkeypatch):
 
     def call(*, texts=(), confident=True, same=False, **payload):
         record = {"kind": "finding", "title": "Wind", "path": "findings.md", "start_line": 3, "date": None}
+        record["score"] = 4
         passages = [{"text": text, "start_line": 4} for text in texts]
         hits = [record | {"id": "finding:1", "standing": "failed", "passages": passages}]
+        hits.append(hits[0] | {"id": "finding:2", "score": 2, "passages": [{"text": "Far behind", "start_line": 9}]})
         match = record | {"id": "idea:a", "what": "Fans", "outcome": "failed", "reason": "Loud", "dead_end": True}
         answers = {"ask": {"confident": confident, "hits": hits}, "tried": {"matches": [match | {"same": same}]}}
         monkeypatch.setattr(recalling, "ask_quickly", lambda *_: answers)
@@ -197,7 +201,7 @@ def recall(root, monkeypatch):
 def test_a_session_gets_each_passage_once_and_another_session_gets_it_too(recall):
     assert "[finding, failed] Wind (finding:1, findings.md:3)" in recall(texts=["Gusts **mask** calls."])
     second = recall(texts=["Gusts mask calls.", "Foam helps."])
-    assert "Foam helps" in second and "Gusts" not in second
+    assert "Foam helps" in second and "Gusts" not in second and "Far behind" not in second
     assert recall(texts=["Foam helps."]) == ""
     assert "Foam helps" in recall(texts=["Foam helps."], session_id="other")
 
@@ -230,6 +234,13 @@ def test_small_talk_is_not_searched(prompt):
 @pytest.mark.parametrize("prompt", ["try denoising", "what about C3?", "试试合成鸟鸣", "ok, now add focal loss"])
 def test_a_short_prompt_with_a_subject_is_searched(prompt):
     assert has_subject(prompt)
+
+
+def test_a_question_about_facts_is_no_proposal():
+    assert only_asks("Why is the River site the worst?")
+    assert not any(
+        map(only_asks, ("What if we denoise first?", "why not use focal loss", "How odd. Denoise it first."))
+    )
 
 
 @pytest.mark.parametrize(

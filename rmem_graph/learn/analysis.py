@@ -20,6 +20,7 @@ from rmem_graph.learn.overrides import overrides
 from rmem_graph.learn.repeats import repeats
 from rmem_graph.learn.signals import KINDS, REPEATS, Signal, Study, cite, counted
 from rmem_graph.places import is_project
+from rmem_graph.projects import Projects
 from rmem_graph.workspace import Workspace
 
 
@@ -55,7 +56,8 @@ def gather(workspace: Workspace, *, everywhere: bool, since: str | None = None, 
 
 
 def _projects(workspace: Workspace, folders: set[str]) -> list[Workspace]:
-    """This project, and those whose folders the global log names."""
+    """This project, those of `rmem projects`, and those whose folders the global log names."""
+    folders = folders | {project.path for project in Projects(workspace.root).list().projects}
     real = {Path(os.path.realpath(it)) for it in folders if os.path.isabs(it) and os.path.isdir(it) and is_project(it)}
     return [workspace, *map(Workspace, sorted(real - {workspace.root}))]
 

@@ -34,6 +34,8 @@ _MOST_EMBEDDED = 400
 _EXAMPLES = 4  # of a group, that later texts are compared with
 _PER_TERM = 40
 _CONTAINED = 0.6
+_CROWDED = 0.22  # a text is seldom this close to most others
+_CROWDS = ((60, 0.75), (12, 0.5))  # with this many texts, at least this share is taken to be unrelated to any one
 _FILLER = """
     no not again please just only also always never instead don't told said too all each every per use
     error python py exit code bash 不要 不对 请
@@ -121,11 +123,18 @@ def _likeness(shared: int, first: int, second: int) -> float:
 
 def closeness(texts: Sequence[str], embedder: Embedder) -> list[list[float]]:
     """For each pair of texts: about 0 when they are unrelated, and 1 when they are the same."""
+    import numpy as np
+
     vectors = embedder.embed([*_UNRELATED, *texts])
     anchors, vectors = vectors[: len(_UNRELATED)], vectors[len(_UNRELATED) :]
     unrelated = [float(first @ second) for first, second in combinations(anchors, 2)]
     floor = min(fmean(unrelated), 0.99)
-    return list(((vectors @ vectors.T - floor) / (1 - floor)).tolist())
+    close = (vectors @ vectors.T - floor) / (1 - floor)
+    # Among texts of one register, such as garbled output, all are close. A pair must then stand out from the crowd.
+    level = np.quantile(close, next((share for least, share in _CROWDS if len(texts) >= least), 0), axis=1)
+    level = np.where(level > _CROWDED, np.minimum(level, 0.9), 0) * (len(texts) >= _CROWDS[-1][0])
+    crowd = np.maximum.outer(level, level)
+    return list(((close - crowd) / (1 - crowd)).tolist())
 
 
 def _by_meaning(examples: dict[int, list[str]], embedder: Embedder, least: float, linkage: Linkage) -> dict[int, int]:

@@ -40,6 +40,22 @@ def write_object(path: Path, value: Mapping[str, Any]) -> None:
     write_atomically(path, as_json(value).encode("utf-8", "replace"))
 
 
+def write_sealed(path: Path, value: Mapping[str, Any]) -> None:
+    """With a checksum that shows an edit. It is no secret, and so no defence against someone who rewrites both."""
+    write_atomically(
+        path, as_json({**value, "checksum": digest(json.dumps(value))}).encode("utf-8", "backslashreplace")
+    )
+
+
+def read_sealed(path: Path) -> tuple[dict[str, Any], bool]:
+    """The object, and whether it is as it was written."""
+    try:
+        value = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError, RecursionError):
+        return {}, False
+    return value, value.pop("checksum", None) == digest(json.dumps(value))
+
+
 def digest(data: str | bytes) -> str:
     return sha256(data if isinstance(data, bytes) else data.encode("utf-8", "replace")).hexdigest()
 

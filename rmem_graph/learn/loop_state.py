@@ -96,8 +96,8 @@ class State:
         return aris | dict(self.saved) | own | {"files": list(self.files), "timestamp": now()} | changes
 
 
-def next_state(root: Path, path: str, *, new_loop: bool, resume: bool) -> tuple[State, list[str]]:
-    """The state that the next round starts from, and what to tell the user about it."""
+def next_state(root: Path, path: str, *, new_loop: bool, resume: bool, has_files: bool) -> tuple[State, list[str]]:
+    """The next round's starting state, and what to tell the user. With no files named, an idle loop goes on."""
     if new_loop and resume:
         raise UsageError("Give --new-loop or --resume, not both.")
     file = inside(root, path)
@@ -107,7 +107,7 @@ def next_state(root: Path, path: str, *, new_loop: bool, resume: bool) -> tuple[
     if new_loop or not saved:
         return State(), []
     finished, stale = as_text(saved.get("status")) == "completed", is_stale(saved.get("timestamp"))
-    if resume or not (finished or stale):
+    if resume or not (finished or (stale and has_files)):
         return State.read(saved), []
     if not stale:
         raise RmemError(

@@ -4,6 +4,7 @@ import builtins
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from indexers.secrets import mask
 from rmem_graph.errors import RmemError, UsageError, did_you_mean
 from rmem_graph.learn import drafting, gate, proposals
 from rmem_graph.learn.analysis import Analysis, analyze, gather
@@ -171,7 +172,7 @@ class Meta:
             after = drafting.with_default(before, signal)
             why = why or f"Most runs ask for {signal.details['value']}, so it should be the default."
         checked = drafting.checked_diff(skill, before, after)
-        return proposals.store(self._root, skill, base, checked, signal, why, everywhere=everywhere)
+        return proposals.store(self._root, skill, base, checked, signal, mask(why), everywhere=everywhere)
 
     def _reviewable(self, name: str) -> Proposal:
         """Asking until a reviewer says yes is no review. A rejection stands until the evidence has doubled."""

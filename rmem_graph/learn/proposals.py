@@ -15,7 +15,7 @@ from rmem_graph.errors import RmemError, did_you_mean
 from rmem_graph.files import inside, locked, write_atomically
 from rmem_graph.learn.activity import Cited
 from rmem_graph.learn.due import now
-from rmem_graph.learn.keeping import as_json, digest, private_folder, read_object, write_object
+from rmem_graph.learn.keeping import digest, private_folder, read_object, read_sealed, write_sealed
 from rmem_graph.learn.signals import Signal
 from rmem_graph.learn.skills import SkillFile, find_skill
 from rmem_graph.results import to_json
@@ -90,19 +90,17 @@ def store(
         about = {"skill": skill.name, "target": skill.shown, "base_sha256": digest(base), "rationale": rationale}
         created = read_object(folder / "proposal.json").get("created") or now()
         write_atomically(folder / "patch.diff", data)
-        write_object(
+        write_sealed(
             folder / "proposal.json", about | {"created": created, "global": everywhere, "signal": to_json(signal)}
         )
     return load(root, name)
 
 
 def add_review(root: Path, proposal: Proposal, review: PatchReview, reply: str) -> None:
-    """The checksum shows an edit. It is no secret, and so no defence against someone who rewrites both."""
     folder = folder_of(root, proposal.id)
-    record = to_json(review)
     stem = f"review-{max((int(path.stem[-3:]) for path in _review_files(folder)), default=0) + 1:03d}"
     write_atomically(folder / f"{stem}.md", reply.encode("utf-8", "replace"))
-    write_object(folder / f"{stem}.json", record | {"checksum": digest(as_json(record))})
+    write_sealed(folder / f"{stem}.json", to_json(review))
 
 
 def _review_files(folder: Path) -> list[Path]:
@@ -134,7 +132,7 @@ def load_all(root: Path) -> tuple[list[Proposal], list[str]]:
 
 def _load(root: Path, name: str) -> Proposal:
     folder = folder_of(root, name)
-    about, outcome = read_object(folder / "proposal.json"), read_object(folder / "applied.json")
+    (about, sealed), outcome = read_sealed(folder / "proposal.json"), read_object(folder / "applied.json")
     diff = inside(root, folder / "patch.diff").read_bytes()
     target, base = str(about["target"]), str(about["base_sha256"])
     whole = _digest(target, base, diff)
@@ -143,7 +141,7 @@ def _load(root: Path, name: str) -> Proposal:
     review, intact = _last_review(folder, whole)
     states = {
         "applied": outcome and not outcome.get("reverted_at") and not unchanged,
-        "altered": not (intact and whole.startswith(name)),
+        "altered": not (sealed and intact and whole.startswith(name)),
         "stale": not unchanged,
         "reverted": outcome.get("reverted_at"),
         "approved": review and review.passed,
@@ -176,6 +174,6 @@ def _last_review(folder: Path, whole: str) -> tuple[PatchReview | None, bool]:
     """The latest review, and whether it is as it was written and is of this very diff."""
     if not (files := _review_files(folder)):
         return None, True
-    record = read_object(files[-1])
-    intact = record.pop("checksum", None) == digest(as_json(record)) and record.get("digest") == whole
+    record, sealed = read_sealed(files[-1])
+    intact = sealed and record.get("digest") == whole
     return PatchReview(**record) if intact else None, intact

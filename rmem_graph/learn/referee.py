@@ -116,7 +116,9 @@ class Referee:
                 if state.difficulty != "medium":
                     _append(edits, places.memory, "# Reviewer Memory\n", loop_text.memory_text(state, review))
                 edits.write(places.state, _state_after(state, review, rebutted=False))
-            return self._result(replace(plan, state=state), review)
+            unlogged = ["A loop's first round follows no other, so the actions were not logged."]
+            notices = plan.notices + unlogged * (bool(actions.strip()) and not done)
+            return self._result(replace(plan, state=state, notices=notices), review)
 
     def prompt(
         self,
@@ -187,7 +189,7 @@ class Referee:
     def _plan(self, files: Sequence[str], *, new_loop: bool = False, resume: bool = False, **settings: Any) -> _Plan:
         recovered = recover(self._root)
         places = Places.of(self._root)
-        state, notices = next_state(self._root, places.state, new_loop=new_loop, resume=resume)
+        state, notices = next_state(self._root, places.state, new_loop=new_loop, resume=resume, has_files=bool(files))
         state = state.with_options(files=(files,) if isinstance(files, str) else tuple(files), **settings)
         if state.round >= state.max_rounds:
             raise RmemError(
@@ -228,7 +230,8 @@ class Referee:
         """A new loop keeps the last one's state as a dated copy, for it may hold notes of its own."""
         with transaction(self._root) as edits:
             edits.read(places.log)  # an unusable log should fail before a reviewer is paid
-            if not state.saved and (old := edits.read_bytes(places.state)):
+            unused = read_object(self._root / places.state).items() >= {"round": 0, "last_score": None}.items()
+            if not state.saved and not unused and (old := edits.read_bytes(places.state)):
                 stem = f"{places.state.removesuffix('.json')}_{datetime.now(UTC):%Y%m%d_%H%M%S}"
                 names = (f"{stem}{f'_{number}' * (number > 1)}.json" for number in count(1))
                 edits.write_bytes(next(name for name in names if not edits.exists(name)), old)

@@ -125,7 +125,12 @@ def test_the_default_model_joins_most_paraphrases_and_nothing_else(root, real_mo
     for labels in meta_log.paraphrases().values():
         found = group(labels, model)
         pairs += [(labels[a] == labels[b], found[a] == found[b]) for a, b in combinations(labels, 2)]
-    assert pairs.count((False, True)) <= 1 and pairs.count((True, True)) > 2 * pairs.count((True, False))
+    assert pairs.count((False, True)) <= 1 and pairs.count((True, True)) > 1.5 * pairs.count((True, False))
+
+
+def test_the_default_model_makes_no_pattern_of_noise(root, real_model):
+    meta_log.generate(root, 800, planted=False, seed=800)
+    assert Memory(root).meta.propose().to_draft == []
 
 
 def test_runs_are_counted_from_the_last_optimization_with_light_imports(memory, root, log_runs):

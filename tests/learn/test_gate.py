@@ -11,7 +11,10 @@ from rmem_graph.errors import RmemError, UsageError
 from rmem_graph.learn.patches import apply_diff, lines_of, make_diff, with_lines
 from rmem_graph.operations import perform
 
-PASS, FAIL = "Score: 8/10\nVerdict: accept", "Score: 4/10\nVerdict: revise\nAction items:\n1. Keep the mean as well"
+PASS, FAIL = (
+    "Score: 8/10\nVerdict: accept\xa0it",
+    "Score: 4/10\nVerdict: revise\nAction items:\n1. Keep the mean as well",
+)
 SAYS = "no, report recall per site"
 
 
@@ -134,6 +137,13 @@ def test_a_review_that_was_edited_or_is_of_another_diff_is_refused(memory, skill
     refused(memory, skill, other.id, "was edited")
     shutil.copy(root / approved.path / "review-001.json", review)
     refused(memory, skill, other.id, "was edited")
+
+
+def test_evidence_that_was_edited_is_not_sent_for_review(memory, proposal, root):
+    about = root / proposal.path / "proposal.json"
+    about.write_text(about.read_text("utf-8").replace("6 of 6", "60 of 60"), "utf-8")
+    with pytest.raises(RmemError, match="was edited"):
+        memory.meta.review(proposal.id, response=PASS)
 
 
 def test_a_proposal_cannot_be_pointed_at_another_file(memory, skill, approved, root, write):

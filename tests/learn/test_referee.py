@@ -172,9 +172,12 @@ def test_an_aris_loop_at_the_root_is_continued_in_its_own_encoding(memory, write
     write({"AUTO_REVIEW.md": before, "REVIEW_STATE.json": json.dumps(state)})
     assert "round 1 of" in memory.referee.prompt(["paper.md"])
     memory.referee.round(["paper.md"], response=reply(5, "补充实验"), resume=True)
+    assert json.loads((root / "REVIEW_STATE.json").read_text("utf-8"))["notes"] == "mine"
+    (root / "REVIEW_STATE.json").write_text(json.dumps(state | {"round": 2, "files": ["paper.md"]}))
+    assert "round 3 of" in memory.referee.prompt()
     after = (root / "AUTO_REVIEW.md").read_bytes()
     assert after.startswith(before) and "1. 补充实验\r\n".encode("gbk") in after
-    assert (scores(memory), json.loads((root / "REVIEW_STATE.json").read_text("utf-8"))["notes"]) == ([[3, 5]], "mine")
+    assert scores(memory) == [[3, 5]]
 
 
 def test_a_broken_state_is_never_overwritten(memory, write, root):

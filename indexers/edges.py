@@ -4,12 +4,30 @@ from collections.abc import Iterable
 from typing import Any
 
 from indexers.dates import date_in
-from indexers.model import Link, Origin, Parsed, Problem, Source
+from indexers.model import Kind, Link, Origin, Parsed, Problem, Record, Source
 from indexers.structured import as_text, json_lines, load_json
 
 
 def index_edge_lines(source: Source) -> Parsed:
-    return _links(source.path, json_lines(source.lines))
+    """The links, and what their evidence says as a note, since it is often written nowhere else."""
+    parsed = _links(source.path, json_lines(source.lines))
+    lines = [""] * len(source.lines)
+    for link in parsed.links:
+        if link.evidence:
+            lines[link.line - 1] = " ".join(f"- {link.source} {link.type} {link.target}: {link.evidence}".split())
+    if any(lines):
+        parsed.records.append(
+            Record(
+                f"note:{source.path}",
+                Kind.NOTE,
+                "Evidence on edges",
+                "\n".join(lines).rstrip(),
+                source.path,
+                1,
+                len(lines),
+            )
+        )
+    return parsed
 
 
 def index_node_link(source: Source) -> Parsed:

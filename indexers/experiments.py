@@ -43,7 +43,8 @@ def layout(text: str, delimiter: str | None = None) -> Layout | None:
     for index, line in enumerate(text.split("\n")[:_HEADER_SEARCH_LINES]):
         for mark in filter(None, (delimiter, ",", ";", "\t", "|")):
             names = [column_name(cell) for cell in line.split(mark)]
-            names = [name if _SYNONYMS.get(name) in names else _SYNONYMS.get(name, name) for name in names]
+            given = set(names)
+            names = [name if _SYNONYMS.get(name) in given else _SYNONYMS.get(name, name) for name in names]
             if (known := len(set(names) & set(COLUMNS))) > most:
                 best, most = Layout(index, mark, names), known
         if most >= _SURE_COLUMNS:

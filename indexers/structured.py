@@ -95,6 +95,8 @@ def loose_fields(lines: Sequence[str]) -> dict[str, Any]:
 
 
 def _unquote(value: str) -> str:
+    """Without quotes, or a comment that is set off by two spaces; "idea #3" is no comment."""
+    value = re.split(r"(?<=\S) {2,40}# ", value, maxsplit=1)[0]
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
 
 

@@ -23,6 +23,8 @@ from rmem_graph.places import config_folder
 PROJECT_FILE = "rmem.toml"
 JOURNAL_FILE = "config/config.json"
 
+_EVENT_MODES = ("full", "meta", "off")
+
 
 @dataclass(frozen=True, slots=True)
 class Config:
@@ -77,7 +79,7 @@ _PROJECT_KEYS: dict[str, _Check] = {
     "budget": (_is_count, "a number of characters"),
     "profiles": (_is_profiles, "tables of section = share, such as [profiles.mine] claims = 3"),
     "poll": (lambda value: isinstance(value, bool), "true or false"),
-    "events": (lambda value: value in ("full", "meta", "off"), "full, meta or off"),
+    "events": (lambda value: value in _EVENT_MODES, "full, meta or off"),
 }
 _USER_KEYS: dict[str, _Check] = _PROJECT_KEYS | {
     "threads": (_is_count, "a whole number above 0"),
@@ -101,6 +103,8 @@ def load_config(root: Path) -> Config:
     project = _confined(root, _checked(_read_toml(project_file), _PROJECT_KEYS, str(project_file)))
     settings = user | project | _checked(_environment(), _USER_KEYS, "the environment (RMEM_…)")
     settings["profiles"] = user.get("profiles", {}) | project.get("profiles", {})
+    if user.get("events") and not os.environ.get("RMEM_EVENTS"):  # a clone may log less than the user allows, not more
+        settings["events"] = max(user["events"], settings["events"], key=_EVENT_MODES.index)
     settings["exclude"] = user.get("exclude", ()) + project.get("exclude", ())
     if os.path.isdir(folder := os.path.expanduser(settings.get("model", ""))) and os.sep in folder:
         settings["model"] = os.path.abspath(folder)

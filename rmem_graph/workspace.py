@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 NO_NOTES = (
     "No notes found in {root}. rmem reads Markdown files anywhere in a project, and knows memory/, research-wiki/,"
-    " findings.md, the ARIS stage folders and .aris/traces/. Add a note, run `rmem init`, or name a project with -C."
+    " findings.md, the ARIS stage folders and .aris/traces/. Write one with `rmem log note`, or name a project with -C."
 )
 
 
@@ -85,10 +85,15 @@ class Workspace:
     def snapshot(self, *, sessions: bool = False) -> Snapshot:
         """The memory as the files are now. Agent sessions are brought up to date only on request."""
         with self._lock:
-            self._recovered = recover(self.root)
+            self._recovered += recover(self.root)
             catalog = self.catalog
             jobs = read_job_folders(self._config.job_folders)
-            if catalog.refresh(sessions=sessions) or not self._snapshot or jobs != self._jobs:
+            changed = catalog.refresh(sessions=sessions)
+            if changed and self._snapshot:  # a write of several files may have begun during the scan
+                self._recovered += recover(self.root)
+                catalog.refresh(sessions=sessions)
+            self._recovered = list(dict.fromkeys(self._recovered))
+            if changed or not self._snapshot or jobs != self._jobs:
                 self._snapshot = resolve(catalog.files | jobs, self._config.problems, self._snapshot)
                 self._jobs = jobs
             if not self.resident:
@@ -132,7 +137,9 @@ class Workspace:
             self.engine().clear()
 
     def notices(self, snapshot: Snapshot) -> list[str]:
-        return self._recovered + ([] if snapshot.records else [NO_NOTES.format(root=self.root)])
+        """What the user should hear with an answer. The recovery of a crashed write is told once."""
+        recovered, self._recovered = self._recovered, []
+        return recovered + ([] if snapshot.records else [NO_NOTES.format(root=self.root)])
 
     def warnings(self) -> list[str]:
         error = self.save_error or (self._engine.save_error if self._engine else None)

@@ -42,10 +42,10 @@ class TinyEmbedder:
     def embed(self, texts, *, query=False):
         if not query:
             self.texts += texts
-        vectors = np.full((len(texts), 256), 1e-3, np.float32)
+        vectors = np.full((len(texts), 2048), 1e-3, np.float32)
         for row, text in enumerate(texts):
             for term in terms(text):
-                vectors[row, zlib.crc32(f"{self.name}{term}".encode()) % 256] += 1
+                vectors[row, zlib.crc32(f"{self.name}{term}".encode()) % 2048] += 1
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

@@ -104,7 +104,7 @@ def _shown(workspace: Workspace, path: Path) -> str:
 def _withdraw_pack(workspace: Workspace, plan: Plan) -> list[Change]:
     """Opt out again, and remove the pack if install made it and nobody has edited it."""
     path, budget = pack_file.default_path(workspace), pack_file.kept_budget(workspace)
-    plan.writes[workspace.state_folder() / pack_file._OPT_IN] = None
+    plan.writes[workspace.state_folder() / pack_file.OPT_IN] = None
     if not budget or not path.is_file():
         return []
     header, newline, body = decode(path.name, path.read_bytes())[0].partition("\n")

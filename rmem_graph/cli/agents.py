@@ -91,7 +91,7 @@ def mcp_command() -> None:
 
     folder = click.get_current_context().find_root().params.get("folder")
     project = Client(folder or default_root(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()))
-    build_server(project, {"show": records._page, "list": records._listing, "change": log.changes}).run()
+    build_server(project, {"show": records.render_page, "list": records.render_listing, "change": log.changes}).run()
 
 
 @click.command("hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})

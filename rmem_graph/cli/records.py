@@ -26,10 +26,10 @@ def list_command(where: tuple[str, ...], as_json: bool, **filters: Any) -> None:
     \b
     rmem list --kind idea --standing failed
     """
-    emit(client().call("list", where=pairs(where), **filters), _listing, as_json=as_json)
+    emit(client().call("list", where=pairs(where), **filters), render_listing, as_json=as_json)
 
 
-def _listing(listing: Json) -> str:
+def render_listing(listing: Json) -> str:
     lines = [f"{record['id']} {label(record)} {record['title']}  {place(record)}" for record in listing["records"]]
     return "\n".join(lines) or "No record matches."
 
@@ -43,10 +43,10 @@ def show_command(name: str, as_json: bool) -> None:
     \b
     rmem show claim:C2
     """
-    emit(client().call("show", name=name), _page, as_json=as_json)
+    emit(client().call("show", name=name), render_page, as_json=as_json)
 
 
-def _page(page: Json) -> str:
+def render_page(page: Json) -> str:
     lines = [f"{page['id']} {label(page)} {page['title']}", f"{place(page)}-{page['end_line']}"]
     if page["reason"]:
         lines.append(f"{page['standing'].capitalize()}: {page['reason']} ({page['reason_at']})")

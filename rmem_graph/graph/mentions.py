@@ -15,7 +15,13 @@ _QUALIFIER = re.compile(r"\s*\([^()]*\)$")
 _COINED = re.compile(r"^([^\s:：]{3,30})[:：]|\(([^\s()]{3,20})\)$")
 _LOOKS_COINED = re.compile(r"[A-Za-z].*[A-Z]")
 _WORD_CHAR = re.compile(r"[A-Za-z0-9_\u00c0-\u024f]")
+_BOOKKEEPING = re.compile(r"wiki[^/]*/(?:index|log)\.md$|(?:^|/)(?:manifest\.md|edges\.jsonl?)$", re.IGNORECASE)
 _MOST_OWNERS = 3  # a name that more records share identifies none of them
+
+
+def is_bookkeeping(record: Record) -> bool:
+    """A wiki's log, index and edge list, and the manifest, name everything, so a mention in them says nothing."""
+    return bool(_BOOKKEEPING.search(record.path))
 
 
 def _names(record: Record) -> Iterator[str]:

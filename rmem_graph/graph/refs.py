@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from indexers.events import CARRIED
 from indexers.model import Record
 from rmem_graph.graph.edges import Edge
 from rmem_graph.graph.snapshot import Snapshot
@@ -64,7 +65,7 @@ def page(snapshot: Snapshot, record: Record) -> Page:
         edges=[relation(edge) for edge in snapshot.edges_at(record.id)],
         tags=list(record.tags),
         phases=list(record.phases),
-        fields=dict(record.fields),
+        fields={key: value for key, value in record.fields.items() if key != CARRIED},
         status=standing.raw or None if standing else None,
         reason_at=f"{standing.path}:{standing.line}" if standing else None,
     )

@@ -12,7 +12,7 @@ from rmem_graph.errors import RmemError, did_you_mean
 from rmem_graph.graph.dead_ends import DeadEnd, dead_ends
 from rmem_graph.graph.edges import Edge, resolve_links, structure
 from rmem_graph.graph.identity import join_traces, old_versions, unique
-from rmem_graph.graph.mentions import Mentions
+from rmem_graph.graph.mentions import Mentions, is_bookkeeping
 from rmem_graph.graph.names import Names
 from rmem_graph.graph.standing import Standing, State, standing_of
 
@@ -71,7 +71,8 @@ class Snapshot:
     def all_edges(self) -> list[Edge]:
         """Stated edges, and mentions between records that have none."""
         joined = {(edge.source, edge.target) for edge in self.edges}
-        mentioned = (edge for record in self.current for edge in self.mentions.edges(record))
+        written = (record for record in self.current if not is_bookkeeping(record))
+        mentioned = (edge for record in written for edge in self.mentions.edges(record))
         return [*self.edges, *(edge for edge in mentioned if (edge.source, edge.target) not in joined)]
 
     @cached_property

@@ -100,7 +100,8 @@ def stated(record: Record) -> Statement:
     if record.kind is Kind.FINDING:
         return Statement(verdicts.of_prose(record.title, record.text.partition("\n")[2]), raw, record.start_line)
     if record.kind is Kind.EXPERIMENT and (notes := as_text(record.fields.get("notes"))):
-        return Statement(verdicts.of_opening(notes) or verdicts.of_prose(notes, ""), raw, record.start_line)
+        verdict = verdicts.of_opening(notes) or verdicts.of_prose(notes, "")
+        return Statement(Verdict.NEGATIVE if verdict is Verdict.DROPPED else verdict, raw, record.start_line)
     return Statement(read[0] if read else None, raw, record.start_line)
 
 

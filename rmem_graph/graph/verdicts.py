@@ -69,7 +69,8 @@ _FAILS = re.compile(
     + "|"
     + _words(
         r"(?:did|does|do|could|can|will)(?: ?not|n[’']t) (?:\w+ly )?(?:work|help|improve|beat|converge|transfer"
-        r"|generali[sz]e|replicate|reproduce|scale|hold|outperform|pay|fit|survive)|never (?:beats?|helps?|converge[sd]|works?)"
+        r"|generali[sz]e|replicate|reproduce|scale|hold|outperform"
+        r"|pay|fit|survive)|never (?:beats?|helps?|converge[sd]|works?)"
         rf"|no (?:\w+ )?{_GAIN}|negative result|null result|made (?:\w+ ){1, 3}worse",
         "没有(?:任何|明显|显著)?(?:提升|效果|改善|帮助|收益)|无(?:明显|显著)?(?:提升|效果|收益)|不收敛|不显著"
         "|反而(?:下降|变差|更差|降低)|负结果",

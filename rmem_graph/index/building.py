@@ -29,8 +29,12 @@ def build_index(
     if vectors and engine.backlog:
         workspace.save_index()
         say(f"Keywords ready: {len(snapshot.records):,} records in {len(snapshot.files):,} files")
-        if engine.provider.wait(say):
-            _embed_all(workspace, engine, say)
+        try:
+            if engine.provider.wait(say):
+                _embed_all(workspace, engine, say)
+        except KeyboardInterrupt:
+            workspace.save_index()
+            raise
     workspace.save_index()
     if failures := workspace.warnings():
         raise RmemError(failures[0])
@@ -47,12 +51,13 @@ def build_index(
 
 def _embed_all(workspace: Workspace, engine: "Engine", say: Callable[[str], None]) -> None:
     started = saved = time.monotonic()
-    first = engine.embedded
+    total = engine.backlog
     while engine.backlog and engine.provider.get():
         engine.embed(_REPORT_SECONDS, gpu=True)
-        done, now = engine.embedded - first, time.monotonic()
+        total = max(total, engine.backlog)
+        done, now = total - engine.backlog, time.monotonic()
         left = round((now - started) / max(done, 1) * engine.backlog)
-        say(f"Embedding: {done:,} of {done + engine.backlog:,}, {left // 60}:{left % 60:02} left")
+        say(f"Embedding: {done:,} of {total:,} texts, {left // 60}:{left % 60:02} left")
         if now - saved > _SAVE_SECONDS and not workspace.resident:
             workspace.save_index()
             saved = now

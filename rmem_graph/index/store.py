@@ -11,6 +11,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -148,9 +149,8 @@ class Store:
             for table in tables:
                 try:
                     if table is not None and len(table.list_versions()) > _COMPACT_AFTER_VERSIONS:
-                        table.optimize(
-                            cleanup_older_than=timedelta(0)
-                        )  # readers hold the lock too, so none is mid-read
+                        with warnings.catch_warnings(action="ignore"):  # of readers, but those hold the lock too
+                            table.optimize(cleanup_older_than=timedelta(0))
                 except (RuntimeError, ValueError, OSError) as error:
                     self._describe(about | {"compaction_error": str(error)[:200]}, about)
 

@@ -63,7 +63,9 @@ class View:
         own = [
             item.attempt for item, current in zip(self.prepared, self.current, strict=True) if current and item.attempt
         ]
-        return own + rejected_attempts(self.snapshot.dead_ends)
+        options = rejected_attempts(self.snapshot.dead_ends)
+        given_up = {option.record.id for option in options if option.text == option.record.title}  # "Drop X"
+        return [attempt for attempt in own if attempt.record.id not in given_up] + options
 
     @cached_property
     def attempt_words(self) -> dict[str, str]:

@@ -20,7 +20,7 @@ NAME = "query_pack.md"
 
 _HEADER = re.compile(re.escape(OWN_OUTPUT) + r"pack (\d{1,9})(?:/(\d{1,9}))? ([0-9a-f]{12}) -->\n")
 _HELPER = re.compile(r"# Research Wiki Query Pack\s+_Auto-generated\. Do not edit\._")
-_OPT_IN = "keep-pack"
+OPT_IN = "keep-pack"
 
 
 def header(budget: Budget, body: str) -> str:
@@ -57,7 +57,7 @@ def default_path(workspace: Workspace) -> Path:
 
 def kept_budget(workspace: Workspace) -> Budget | None:
     """The budget of the default pack if the project has opted in to having it kept current."""
-    for path in (default_path(workspace), workspace.state_folder() / _OPT_IN):
+    for path in (default_path(workspace), workspace.state_folder() / OPT_IN):
         if own := _HEADER.match(_read(path)):
             return Budget(int(own[1]), int(own[2]) if own[2] else None)
     return None
@@ -82,7 +82,7 @@ def write_default(workspace: Workspace, text: str, budget: Budget, *, force: boo
         notices.append(f"{shown} cannot be written ({error.strerror}).")
         _replace(path := state / NAME, text, backup=False)
     with suppress(OSError):
-        _replace(state / _OPT_IN, header(budget, ""), backup=False)
+        _replace(state / OPT_IN, header(budget, ""), backup=False)
     return path, notices
 
 

@@ -22,8 +22,12 @@ def make_pack(
     write: bool = False,
     out: Path | None = None,
     force: bool = False,
+    quiet: bool = False,
 ) -> Pack:
-    """`write` puts the default pack in its place. A pack with a topic or a profile goes only to `out`."""
+    """`write` puts the default pack in its place. A pack with a topic or a profile goes only to `out`.
+
+    `quiet` leaves the project's notices for a caller who will show them.
+    """
     shares = shares_of(profile or "default", workspace.config.profiles)
     snapshot = workspace.snapshot(sessions="sessions" in shares)
     write = (
@@ -33,7 +37,7 @@ def make_pack(
     )
     header_cost = file.header_cost(budget) if write or out else 0
     room = budget.chars - header_cost
-    notices = workspace.notices(snapshot)
+    notices = [] if topic or quiet else workspace.notices(snapshot)
     if topic:
         from rmem_graph.retrieve.searcher import checked_question, open_searcher
 
@@ -68,4 +72,4 @@ def make_pack(
 def refresh_pack(workspace: Workspace) -> None:
     """Bring the default pack up to date, if the project has opted in."""
     if budget := file.kept_budget(workspace):
-        make_pack(workspace, budget, write=True)
+        make_pack(workspace, budget, write=True, quiet=True)

@@ -8,6 +8,7 @@ from indexers.markdown import plain, shorten
 from indexers.model import Kind, Record
 from indexers.structured import as_text
 from rmem_graph.graph.dead_ends import DeadEnd
+from rmem_graph.graph.mentions import is_bookkeeping
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import State, evidence_for
 from rmem_graph.graph.statements import gist, named_parts, part_named
@@ -213,5 +214,9 @@ def sessions(snapshot: Snapshot) -> Section:
 
 def notes(snapshot: Snapshot) -> Section:
     """Fills the room that a project with few structured records leaves."""
-    items = [entry(snapshot, record, gist(record), dated=True) for record in snapshot.of_kind(Kind.NOTE, Kind.DEVLOG)]
+    items = [
+        entry(snapshot, record, gist(record), dated=True)
+        for record in snapshot.of_kind(Kind.NOTE, Kind.DEVLOG)
+        if not is_bookkeeping(record)
+    ]
     return Section("Notes", items, "rmem list --kind note,devlog")

@@ -9,6 +9,7 @@ from indexers.dates import parse_date
 from indexers.markdown import BULLET
 from indexers.model import Kind, Record
 from indexers.structured import as_text
+from rmem_graph.graph.mentions import is_bookkeeping
 from rmem_graph.graph.names import wiki_of
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import State
@@ -34,7 +35,6 @@ _DESCRIBES_PROJECT = re.compile(r"(?:^CLAUDE|^AGENTS|^README|FINAL_PROPOSAL)\.md
 _OWN_STATUS = re.compile(r"(?:(?:project|current|overall|campaign|final) )?status$|(?:项目|当前)?状态$")
 _CONTRACT_PARTS = re.compile(r"selected idea|claims?$|thesis|^status$|current results|核心|选定")
 _CRITICISM = re.compile(r"criticism|weakness|unresolved|(?:remaining|open|blocking) (?:issue|concern)|未解决|主要问题")
-_BOOKKEEPING = re.compile(r"wiki[^/]*/(?:index|log)\.md$|(?:^|/)manifest\.md$", re.IGNORECASE)
 _PRIORITY = {"urgent": 0, "critical": 0, "high": 0, "low": 2}
 _SAID_ELSEWHERE = {"stage", "next", "last_updated", "contract", "language"}
 _STATUS_LAG_DAYS = 7
@@ -71,7 +71,7 @@ def _by_recency(snapshot: Snapshot, kinds: Collection[Kind]) -> list[tuple[str, 
     if snapshot not in _recency:
         found = [(touched(record), record) for record in snapshot.current if record.kind in WORK]
         found.sort(key=lambda pair: (pair[0][:10], -WORK.index(pair[1].kind), pair[0], pair[1].start_line))
-        _recency[snapshot] = [(when[:10], r) for when, r in reversed(found) if when and not _BOOKKEEPING.search(r.path)]
+        _recency[snapshot] = [(when[:10], r) for when, r in reversed(found) if when and not is_bookkeeping(r)]
     tomorrow = (date.today() + timedelta(1)).isoformat()  # it may be today where the note was written
     chosen = (pair for pair in _recency[snapshot] if not kinds or pair[1].kind in kinds)
     return sorted(chosen, key=lambda pair: pair[0] > tomorrow)

@@ -8,6 +8,7 @@ import numpy as np
 
 from rmem_graph.errors import RmemError, describe
 from rmem_graph.graph.merging import merge
+from rmem_graph.index.store import Terms
 from rmem_graph.index.view import Placed, View
 from rmem_graph.projects import Projects, unused_name
 from rmem_graph.retrieve.searcher import FRESH_CHUNKS, Searcher, open_searcher
@@ -88,7 +89,8 @@ def _same(before: dict[str, _Member], now: dict[str, _Member]) -> bool:
 
 def _merge(members: dict[str, _Member]) -> tuple[View, Placed]:
     snapshot = merge({name: (root, view.snapshot) for name, (root, view, _) in members.items()})
-    prepared, terms, rows, matrices = [], {}, {}, []
+    terms: dict[str, Terms] = {}
+    prepared, rows, matrices = [], {}, []
     offset = 0
     for name, (_, view, placed) in members.items():
         for item in view.prepared:

@@ -68,7 +68,7 @@ def rank(view: View, question: str, cosines: Scores, allowed: Mask, rules: Rules
 
     whole = view.postings.record_scores(matches, visible, view.owners)
     by_words, by_meaning = signals.fuse(whole, np.fmax.reduceat(cosines, view.starts), seen, rules)
-    ranking.add("record", rules.record * ((by_words + by_meaning)[view.owners] - ranking.scores))
+    ranking.add("record", np.float32(rules.record) * ((by_words + by_meaning)[view.owners] - ranking.scores))
 
     ranking.add("curated", np.float32(rules.curated) * view.curated[view.owners])
     ranking.add_to_records("named", rules.named * signals.flags(signals.named_by_title(question, view), view))

@@ -12,7 +12,8 @@ from rmem_graph.index.terms import terms
 from rmem_graph.retrieve.ranking import Ranking
 from rmem_graph.retrieve.rules import Rules
 
-_MIN_TERMS_TO_REPEAT = 4
+_FEWEST_TERMS = 4
+_SCRAP = 1.0  # against a unit such as "Status: open", which has hardly a word and none of the question's
 _SHORT_CHARS, _USUAL_CHARS = 40, 150
 _FIGURE = re.compile(r"(?<![A-Za-z0-9_:.-])\d+(?:\.\d|\s?%|x\b|×|/\d)")
 
@@ -64,7 +65,9 @@ def best_units(ranking: Ranking, count: int, rules: Rules) -> list[Quote]:
         for start, end, words in _units(text) or [(0, 0, frozenset())]:
             score = float(ranking.scores[position])
             score += rules.sentences * sum(weight for term, weight in weights.items() if term in words) / total
-            score += rules.figures * bool(_FIGURE.search(text, start, end))
+            has_figure = bool(_FIGURE.search(text, start, end))
+            score += rules.figures * has_figure
+            score -= _SCRAP * (len(words) < _FEWEST_TERMS and not has_figure and words.isdisjoint(weights))
             score -= rules.brevity * math.log(max(end - start, _SHORT_CHARS) / _USUAL_CHARS)
             quotes.append(Quote(position, chunk.start + start, chunk.start + end, score, words))
     return sorted(quotes, key=lambda quote: -quote.score)
@@ -72,7 +75,7 @@ def best_units(ranking: Ranking, count: int, rules: Rules) -> list[Quote]:
 
 def repeats(quote: Quote, quoted: list[Quote], likeness: float) -> bool:
     """Whether an earlier quote says nearly the same. One that brings a new number does not."""
-    if not likeness or len(quote.terms) < _MIN_TERMS_TO_REPEAT:
+    if not likeness or len(quote.terms) < _FEWEST_TERMS:
         return False
     most_new = (1 - likeness) * len(quote.terms)
     return any(

@@ -34,7 +34,8 @@ def fuse(keywords: Scores, cosines: Scores, visible: Mask, rules: Rules) -> tupl
     """The keyword and the vector part of the score. Without a vector, keywords stand in for it."""
     by_words = standardise(keywords, visible)
     if rules.squash:
-        by_words = np.minimum(by_words, 0) + rules.squash * np.log1p(np.maximum(by_words, 0) / rules.squash)
+        above = rules.squash * np.log1p(np.maximum(by_words, 0) / rules.squash)
+        by_words = np.asarray(np.minimum(by_words, 0) + above, np.float32)
     embedded = ~np.isnan(cosines)
     by_meaning = np.where(embedded, standardise(cosines, visible & embedded), by_words)
     share = np.where(embedded, np.float32(rules.keyword), np.float32(1))

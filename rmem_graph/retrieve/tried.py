@@ -26,6 +26,7 @@ from rmem_graph.retrieve.searcher import Searcher
 
 _COMPARED = 12
 _SAME = 1.0  # the score at which a match is taken to be the same thing
+_RUNNER_UP = 0.12  # unless another scores this much better
 _RELATED = 0.75
 # The weights of a score. They were fitted on few cases, so they are round; docs/benchmarks.md says on which.
 _FOUND = 1.62  # how well the proposal's words are matched by the attempt's
@@ -39,8 +40,12 @@ _SAME_BY_WORDS_ALONE = 0.42
 def tried(searcher: Searcher, proposal: str, limit: int) -> Tried:
     view = searcher.view
     scored = sorted(_scores(searcher, proposal).items(), key=lambda item: -item[1])
-    matches = [_match(view.snapshot, view.attempts[index], score) for index, score in scored if score >= _RELATED]
-    matches = matches[:limit]
+    bar = max(_SAME, scored[0][1] - _RUNNER_UP) if scored else _SAME
+    matches = [
+        _match(view.snapshot, view.attempts[index], score, same=score >= bar)
+        for index, score in scored[:limit]
+        if score >= _RELATED
+    ]
     return Tried(
         proposal=proposal,
         tried=any(match.same for match in matches),
@@ -128,7 +133,7 @@ def _by_words_alone(searcher: Searcher, asked: list[str], indexes: list[int]) ->
     return scores
 
 
-def _match(snapshot: Snapshot, attempt: Attempt, score: float) -> Match:
+def _match(snapshot: Snapshot, attempt: Attempt, score: float, *, same: bool) -> Match:
     record, option = attempt.record, attempt.option
     fields = ref_fields(snapshot, record)
     standing = snapshot.standings.get(record.id)
@@ -149,7 +154,7 @@ def _match(snapshot: Snapshot, attempt: Attempt, score: float) -> Match:
         score=round(score, 3),
         what=option.what if option else record.title,
         outcome=outcome,
-        same=score >= _SAME,
+        same=same,
         dead_end=_is_dead(snapshot, attempt),
     )
 

@@ -29,7 +29,7 @@ def run(*command: str | Path, **environment: str) -> str:
 
 
 def side_by_side(actions: Mapping[str, Callable[[str], object]], inputs: Sequence[str]) -> dict[str, float]:
-    """Median seconds of each action. They take turns, so that all see the same machine; the first turn only warms up."""
+    """Median seconds of each action. They take turns, so all see the same machine; the first turn warms up."""
     times: dict[str, list[float]] = {name: [] for name in actions}
     for text in inputs:
         for name, action in actions.items():

@@ -10,18 +10,20 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
 import psutil
 
 from benchmarks import synthetic, writer_faults
-from benchmarks.measuring import call, run, seconds, service, side_by_side
+from benchmarks.measuring import call, seconds, service
 from rmem_graph import Memory
 from rmem_graph.index.store import Store
+from rmem_graph.service.address import Address
 from rmem_graph.workspace import Workspace
 
-_CHUNKS_PER_EDIT = 5
+_CHUNKS_PER_EDIT = 3
 
 
 def _edit(root: Path, rng: random.Random) -> None:
@@ -89,57 +91,76 @@ def kills(work: Path, scale: float) -> Iterator[str]:
     yield f"Killed while writing: {writer_faults.kill_writers(round(100 * scale))}"
 
 
+def _row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _header(*names: str) -> str:
+    return _row(*names) + "\n" + _row(*["---"] * len(names))
+
+
+def _disk(root: Path) -> str:
+    sizes = []
+    for path in (root / ".rmem").rglob("*"):
+        with suppress(FileNotFoundError):  # compaction may be running
+            sizes.append(path.stat().st_size)
+    return f"{sum(sizes) / 1e6:.1f} MB"
+
+
+def _memory(address: Address) -> str:
+    return f"{psutil.Process(address.pid).memory_info().rss / 1e6:.0f} MB"
+
+
+def _asking(address: Address, question: str) -> float:
+    return seconds(lambda: call(address, "ask", question=question))
+
+
 def churn(work: Path, scale: float) -> Iterator[str]:
     """Edits under the watcher, with the real model, while questions are asked."""
-    root, rng = synthetic.indexed_project(work, 1000), random.Random(1)
+    root, rng, total = synthetic.indexed_project(work, 1000), random.Random(1), round(2000 * scale)
     latencies: list[float] = []
     done = threading.Event()
-    yield "| Edits | Index on disk | Memory | Open files | Median question |\n|---|---|---|---|---|"
+    yield _header("Edits", "Index on disk", "Memory", "Open files", "Median question")
     with service(root) as address:
 
         def keep_asking() -> None:
-            for question in synthetic.questions(100_000 // 10):
+            for question in synthetic.questions(total * 2):
                 if done.wait(0.2):
                     return
-                latencies.append(seconds(lambda: call(address, "ask", question=question)))  # noqa: B023
+                latencies.append(_asking(address, question))
 
-        asker, process, total = threading.Thread(target=keep_asking), psutil.Process(address.pid), round(2000 * scale)
+        asker = threading.Thread(target=keep_asking)
         asker.start()
         try:
             for number in range(1, total + 1):
                 _edit(root, rng)
-                time.sleep(0.15)
+                time.sleep(0.1)
                 if number % (total // 5) == 0:
-                    size = sum(path.stat().st_size for path in (root / ".rmem").rglob("*") if path.is_file())
-                    memory, files = process.memory_info().rss / 1e6, process.num_fds()
-                    yield f"| {number:,} | {size / 1e6:.1f} MB | {memory:.0f} MB | {files} | {median(latencies) * 1000:.0f} ms |"
+                    files, taken = psutil.Process(address.pid).num_fds(), f"{median(latencies) * 1000:.0f} ms"
+                    yield _row(f"{number:,}", _disk(root), _memory(address), str(files), taken)
                     latencies.clear()
         finally:
             done.set()
             asker.join()
-    yield f"\nEquals a rebuild afterwards: {stored_keys(root) == stored_keys(root, rebuild=True)}"
-
-
-def stored_keys(root: Path, *, rebuild: bool = False) -> set[str]:
-    if rebuild:
-        Memory(root, embedder=synthetic.RandomVectors()).index(rebuild=True)
-    return set(Store(root / ".rmem" / "index", synthetic.RandomVectors.name).read_terms())
+        call(address, "index")
+    store = Store(root / ".rmem" / "index", synthetic.RandomVectors.name)
+    kept = set(store.read_terms())
+    Memory(root, embedder=synthetic.RandomVectors()).index(rebuild=True)
+    yield f"\nThe same chunks as a rebuild: {kept == set(store.read_terms())}"
 
 
 def growth(work: Path, scale: float) -> Iterator[str]:
-    yield "| Chunks | Indexing | Index on disk | Service start to first answer | Question | Service memory |\n|---|---|---|---|---|---|"
+    yield _header("Chunks", "Indexing", "Index on disk", "Service start", "Question", "Service memory")
     for chunks in (round(size * scale) for size in (1000, 10_000, 100_000)):
         root = synthetic.write_project(work / f"growth-{chunks}", chunks)
         shutil.rmtree(root / ".rmem", ignore_errors=True)
-        script = "import sys, rmem_graph, benchmarks.synthetic as s; rmem_graph.Memory(sys.argv[1], embedder=s.RandomVectors()).index()"
-        indexing = seconds(lambda: run(sys.executable, "-c", script, root))  # noqa: B023
-        size = sum(path.stat().st_size for path in (root / ".rmem").rglob("*") if path.is_file())
+        indexing = seconds(Memory(root, embedder=synthetic.RandomVectors()).index)
         started = time.perf_counter()
         with service(root) as address:
             start = time.perf_counter() - started
-            asked = side_by_side({"": lambda text: call(address, "ask", question=text)}, synthetic.questions(31))[""]  # noqa: B023
-            memory = psutil.Process(address.pid).memory_info().rss
-        yield f"| {chunks:,} | {indexing:.1f} s | {size / 1e6:.0f} MB | {start:.1f} s | {asked * 1000:.0f} ms | {memory / 1e6:.0f} MB |"
+            asked = median(_asking(address, question) for question in synthetic.questions(31))
+            times = (f"{indexing:.1f} s", _disk(root), f"{start:.1f} s", f"{asked * 1000:.0f} ms")
+            yield _row(f"{chunks:,}", *times, _memory(address))
 
 
 def main() -> None:

@@ -19,8 +19,8 @@ import psutil
 
 from benchmarks import baselines, hooks, synthetic
 from benchmarks.measuring import RMEM, call, run, seconds, service, side_by_side
-from rmem_graph.config import Config
-from rmem_graph.embed.model import DEFAULT_MODEL, Embedder, ModelSpec
+from rmem_graph.config import DEFAULT_MODEL, Config
+from rmem_graph.embed.model import Embedder, ModelSpec
 from rmem_graph.embed.provider import Provider
 from rmem_graph.embed.runtime import ReferenceEmbedder
 from rmem_graph.workspace import Workspace
@@ -107,7 +107,7 @@ def one_question(work: Path) -> Iterator[Row]:
         table, questions = baselines.stock_table(work / "stock", f"chunks{chunks}", rows), synthetic.questions(61)
         with service(root) as address:
             # Not in turns: torch's threads keep spinning after a call, which would slow whatever came next.
-            own = side_by_side({"": lambda question: call(address, "ask", question=question, limit=10)}, questions)[""]  # noqa: B023
+            own = side_by_side({"": lambda question: call(address, "ask", question=question, limit=10)}, questions)[""]
 
         def stock(question: str, table: Any = table) -> object:
             return baselines.stock_hybrid(table, question, _reference().embed([question], query=True)[0])
@@ -130,7 +130,7 @@ def embedding(work: Path) -> Iterator[Row]:
     embedders = {"rmem": _shipped(), "float32": _reference()}
     taken = side_by_side(
         {name: lambda _, one=one: one.embed(sample) for name, one in embedders.items()}, ["", "", "", ""]
-    )  # type: ignore[misc]
+    )
     cosine = float((_shipped().embed(sample) * _reference().embed(sample)).sum(axis=1).mean())
     rates = {name: f"{tokens / spent:,.0f} tokens/s" for name, spent in taken.items()}
     yield (

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rmem_graph import Memory
-from rmem_graph.embed.model import DEFAULT_MODEL
+from rmem_graph.config import DEFAULT_MODEL
 
 CHUNKS_PER_FILE = 25
 BYTES_PER_CHUNK = 340

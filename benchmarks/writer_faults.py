@@ -19,9 +19,9 @@ from pathlib import Path
 
 from rmem_graph.memory import Memory
 from rmem_graph.places import STATE_FOLDER
+from rmem_graph.transactions.journal import JOURNAL
+from rmem_graph.transactions.transaction import recover
 from rmem_graph.workspace import Workspace
-from rmem_graph.write.journal import JOURNAL
-from rmem_graph.write.transaction import recover
 
 _KINDS = ("devlog", "experiment", "decision", "todo")
 _MARKED = re.compile(r"begin (w\d+n\d+) (?:filler )*end")

@@ -15,15 +15,14 @@ from typing import Any
 
 from indexers.decoding import decode
 from indexers.model import Dialect, Problem
-from rmem_graph.embed.model import DEFAULT_MODEL
 from rmem_graph.errors import RmemError, did_you_mean
+from rmem_graph.event_log import MODES
 from rmem_graph.files import inside
 from rmem_graph.places import config_folder
 
 PROJECT_FILE = "rmem.toml"
 JOURNAL_FILE = "config/config.json"
-
-_EVENT_MODES = ("full", "meta", "off")
+DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +35,6 @@ class Config:
     budget: int = 8000
     profiles: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     poll: bool = False
-    events: str = "full"
     # From the user's config or the environment only.
     threads: int = 0
     index_dir: str = ""
@@ -79,7 +77,7 @@ _PROJECT_KEYS: dict[str, _Check] = {
     "budget": (_is_count, "a number of characters"),
     "profiles": (_is_profiles, "tables of section = share, such as [profiles.mine] claims = 3"),
     "poll": (lambda value: isinstance(value, bool), "true or false"),
-    "events": (lambda value: value in _EVENT_MODES, "full, meta or off"),
+    "events": (lambda value: value in MODES, "full, meta or off"),
 }
 _USER_KEYS: dict[str, _Check] = _PROJECT_KEYS | {
     "threads": (_is_count, "a whole number above 0"),
@@ -102,9 +100,8 @@ def load_config(root: Path) -> Config:
     user = _checked(_read_toml(user_file), _USER_KEYS, str(user_file))
     project = _confined(root, _checked(_read_toml(project_file), _PROJECT_KEYS, str(project_file)))
     settings = user | project | _checked(_environment(), _USER_KEYS, "the environment (RMEM_…)")
+    settings.pop("events", None)  # only checked here; hooks cannot wait for this module, so `event_log` reads it
     settings["profiles"] = user.get("profiles", {}) | project.get("profiles", {})
-    if user.get("events") and not os.environ.get("RMEM_EVENTS"):  # a clone may log less than the user allows, not more
-        settings["events"] = max(user["events"], settings["events"], key=_EVENT_MODES.index)
     settings["exclude"] = user.get("exclude", ()) + project.get("exclude", ())
     if os.path.isdir(folder := os.path.expanduser(settings.get("model", ""))) and os.sep in folder:
         settings["model"] = os.path.abspath(folder)

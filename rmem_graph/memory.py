@@ -156,7 +156,7 @@ class Memory:
         progress: Callable[[str], None] | None = None,
     ) -> IndexReport:
         """Bring the index up to date. Unlike every other call, this waits for all the vectors."""
-        from rmem_graph.index.building import build_index
+        from rmem_graph.indexing import build_index
 
         return build_index(
             self._workspace, progress or (lambda _: None), rebuild=rebuild, vectors=vectors, all_versions=all_versions

@@ -14,7 +14,7 @@ from rmem_graph.places import STATE_FOLDER, cache_folder, folder_name
 from rmem_graph.sources.catalog import Catalog
 from rmem_graph.sources.discovery import stamp_at
 from rmem_graph.sources.job_folders import read_job_folders
-from rmem_graph.write.transaction import recover
+from rmem_graph.transactions.transaction import recover
 
 if TYPE_CHECKING:
     from rmem_graph.index.engine import Engine

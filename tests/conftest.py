@@ -15,7 +15,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from rmem_graph import Memory
-from rmem_graph.embed.model import DEFAULT_MODEL, ModelSpec
+from rmem_graph.config import DEFAULT_MODEL
+from rmem_graph.embed.model import ModelSpec
 from rmem_graph.index.terms import terms
 from rmem_graph.places import cache_folder
 from rmem_graph.processes import python_command

@@ -38,8 +38,8 @@ def run(arguments: list[str]) -> None:
 
 
 def _handle(root: str, agent: str, name: str, payload: "dict[str, object]") -> None:
-    from rmem_graph.agents.events import append_event
     from rmem_graph.agents.payloads import event_of
+    from rmem_graph.event_log import append_event
 
     try:
         if event := event_of(payload, agent):

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from indexers.decoding import decode
-from rmem_graph.agents.events import LOG
 from rmem_graph.agents.plan import LINKED, Change, Plan
 from rmem_graph.agents.state import hook_file
 from rmem_graph.agents.targets import TARGETS, Target, rmem_command, shipped_skills
 from rmem_graph.errors import UsageError
+from rmem_graph.event_log import LOG, event_mode
 from rmem_graph.files import locked, write_atomically
 from rmem_graph.pack import file as pack_file
 from rmem_graph.pack.budget import Budget
@@ -84,7 +84,7 @@ def _log_notices(workspace: Workspace) -> list[str]:
     """Ignoring a file does nothing once git tracks it."""
     with suppress(OSError, subprocess.SubprocessError):
         listed = subprocess.run(["git", "ls-files", LOG], cwd=workspace.root, capture_output=True, timeout=10)
-        if listed.stdout and workspace.config.events != "off":
+        if listed.stdout and event_mode(str(workspace.root)) != "off":
             return [f"Git tracks {LOG}, where prompts and commands are logged. To stop that: git rm --cached {LOG}"]
     return []
 

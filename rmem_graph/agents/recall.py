@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rmem_graph.agents.payloads import split_command, text_at
-from rmem_graph.agents.smalltalk import has_subject, only_asks
 from rmem_graph.agents.state import Received
 from rmem_graph.agents.warm import Cold, ask_quickly, wake
+from rmem_graph.smalltalk import has_subject, only_asks
 
 Json = Mapping[str, Any]
 

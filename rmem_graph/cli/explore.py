@@ -36,7 +36,7 @@ def explore_command(words: tuple[str, ...], file: Path | None, with_traces: bool
         return
     if with_traces:
         raise click.UsageError("--with-traces goes with --export; the served page always has the traces.")
-    from rmem_graph.web.opening import open_browser, serve
+    from rmem_graph.service.opening import open_browser, serve
 
     served = serve(project.root, project.call("show", name=" ".join(words))["id"] if words else None)
     emit(served, _directions, as_json=as_json)

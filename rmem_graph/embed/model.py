@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from rmem_graph.config import DEFAULT_MODEL
 from rmem_graph.places import cache_folder, folder_name
 
 if TYPE_CHECKING:
     from numpy import float32
     from numpy.typing import NDArray
 
-DEFAULT_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
 NO_MODEL = "none"
 MAX_TOKENS = 512
 

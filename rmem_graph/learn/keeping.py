@@ -9,8 +9,8 @@ from typing import Any
 
 from indexers.decoding import decode
 from indexers.structured import load_json
-from rmem_graph.agents.events import append_event
 from rmem_graph.errors import RmemError, describe
+from rmem_graph.event_log import append_event
 from rmem_graph.files import inside, write_atomically
 
 

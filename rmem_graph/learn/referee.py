@@ -28,8 +28,8 @@ from rmem_graph.learn.recurring import Recurring, recurring
 from rmem_graph.learn.replies import read_reply
 from rmem_graph.learn.reviewer import TIMEOUT_SECONDS, Review, Reviewer
 from rmem_graph.learn.trace_files import Call, earlier_reply
+from rmem_graph.transactions.transaction import Transaction, recover, transaction
 from rmem_graph.workspace import Workspace
-from rmem_graph.write.transaction import Transaction, recover, transaction
 
 _MEMORY_CHARS = 20_000
 

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rmem_graph.agents.smalltalk import has_subject
 from rmem_graph.learn.activity import Incident
 from rmem_graph.learn.grouping import SAME_WORDS, group, shape, words_of
 from rmem_graph.learn.keeping import digest
 from rmem_graph.learn.signals import REPEATS, Signal, Study, brief, cite, counted
+from rmem_graph.smalltalk import has_subject
 
 _STRONG_SHARE = 0.05  # of a skill's runs
 _LIFT = 3  # times as common as after other skills; anything less is not this skill's doing

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import split_multiple_persons_names
-from pylatexenc.latex2text import LatexNodes2Text  # type: ignore[import-untyped]
+from pylatexenc.latex2text import LatexNodes2Text
 
 from indexers.decoding import printable
 from indexers.markdown import shorten

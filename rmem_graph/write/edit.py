@@ -15,8 +15,8 @@ from rmem_graph.pack import file as pack_file
 from rmem_graph.pack.budget import Budget
 from rmem_graph.pack.making import make_pack, refresh_pack
 from rmem_graph.results import Ref, Relation
+from rmem_graph.transactions.transaction import Transaction, transaction
 from rmem_graph.workspace import Workspace
-from rmem_graph.write.transaction import Transaction, transaction
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

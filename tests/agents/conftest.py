@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rmem_graph.agents.events import LOG
+from rmem_graph.event_log import LOG
 
 
 @pytest.fixture(autouse=True)

@@ -11,15 +11,15 @@ from pathlib import Path
 import pytest
 
 from rmem_graph.agents import recall as recalling
-from rmem_graph.agents.events import LOG
 from rmem_graph.agents.health import recent_failures, record_failure
 from rmem_graph.agents.payloads import event_of
-from rmem_graph.agents.smalltalk import has_subject, only_asks
 from rmem_graph.agents.state import hook_file
+from rmem_graph.event_log import LOG
 from rmem_graph.pack.budget import estimate_tokens
 from rmem_graph.service import control
 from rmem_graph.service.address import make_service_folder, service_file, signature
 from rmem_graph.service.client import Client
+from rmem_graph.smalltalk import has_subject, only_asks
 
 BASH = {"tool_name": "Bash", "tool_input": {"command": "python train.py"}}
 DEAD_END = "Let's try focal loss to deal with the class imbalance"

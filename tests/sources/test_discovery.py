@@ -161,9 +161,10 @@ def test_an_event_from_both_loggers_counts_once_even_across_reads(root, write, m
 
 
 def test_a_clone_cannot_turn_on_logging_that_the_user_turned_off(isolated, root, write):
-    from rmem_graph.config import config_files, load_config
+    from rmem_graph.config import config_files
+    from rmem_graph.event_log import event_mode
 
     (user_file := config_files(root)[0]).parent.mkdir(parents=True)
     user_file.write_text('events = "off"')
     write({"rmem.toml": 'events = "full"'})
-    assert load_config(root).events == "off"
+    assert event_mode(str(root)) == "off"

@@ -7,8 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from rmem_graph.service import control
-from rmem_graph.web import opening
+from rmem_graph.service import control, opening
 from rmem_graph.web.export import export_page
 from rmem_graph.web.markdown import render
 

@@ -10,9 +10,9 @@ import pytest
 
 from benchmarks import writer_faults
 from rmem_graph.errors import RmemError
-from rmem_graph.write.journal import JOURNAL
-from rmem_graph.write.lock import write_lock
-from rmem_graph.write.transaction import recover, transaction
+from rmem_graph.transactions.journal import JOURNAL
+from rmem_graph.transactions.lock import write_lock
+from rmem_graph.transactions.transaction import recover, transaction
 
 BEFORE = {"a.md": b"# A\n", "b.md": b"one\ntwo\nthree\n"}
 AFTER = {"a.md": b"# A\n## added\nentry\n", "b.md": b"one\n2\nthree\n", "new/c.md": b"new\n"}

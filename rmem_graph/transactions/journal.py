@@ -17,7 +17,7 @@ from pathlib import Path
 
 from rmem_graph.errors import RmemError
 from rmem_graph.files import TEMPORARY_SUFFIX, inside
-from rmem_graph.write.saved import shared_ends
+from rmem_graph.transactions.saved import shared_ends
 
 JOURNAL = ".rmem-journal"
 

@@ -43,14 +43,16 @@ def append_event(root: str, event: "dict[str, object]") -> None:
 
 
 def event_mode(root: str) -> str:
-    """The `events` setting, as `load_config` would give it. One that cannot be read raises, so nothing is logged."""
-    where, mode = "RMEM_EVENTS", os.environ.get("RMEM_EVENTS") or None
-    for path in (os.path.join(root, "rmem.toml"), os.path.join(config_folder(), "config.toml")):
-        if mode is None:
-            where, mode = path, _mode_in(path)
-    if mode not in (None, *MODES):
-        raise RmemError(f"{where}: events must be full, meta or off, not {mode!r}. Nothing is logged until it is.")
-    return mode or "full"
+    """The environment's setting, or else the stricter of the project's and the user's. A wrong one raises."""
+    files = (os.path.join(root, "rmem.toml"), os.path.join(config_folder(), "config.toml"))
+    forced = os.environ.get("RMEM_EVENTS")
+    given = (
+        {"RMEM_EVENTS": forced} if forced else {path: mode for path in files if (mode := _mode_in(path)) is not None}
+    )
+    for where, mode in given.items():
+        if mode not in MODES:
+            raise RmemError(f"{where}: events must be full, meta or off, not {mode!r}. Nothing is logged until it is.")
+    return max(given.values(), key=MODES.index, default="full")
 
 
 def _mode_in(path: str) -> str | None:

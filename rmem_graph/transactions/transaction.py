@@ -13,9 +13,9 @@ from pathlib import Path
 
 from rmem_graph.errors import RmemError, describe
 from rmem_graph.files import inside
-from rmem_graph.write import journal
-from rmem_graph.write.lock import POLL_SECONDS, WAIT_SECONDS, write_lock
-from rmem_graph.write.saved import Saved
+from rmem_graph.transactions import journal
+from rmem_graph.transactions.lock import POLL_SECONDS, WAIT_SECONDS, write_lock
+from rmem_graph.transactions.saved import Saved
 
 
 class Transaction:

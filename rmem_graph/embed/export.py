@@ -106,7 +106,7 @@ def _cause(error: Exception) -> str:
 def prepare(spec: ModelSpec) -> dict[str, Any]:
     """The manifest. Libraries raise many types here, and each is reported through it."""
     try:
-        reference = ReferenceEmbedder(spec, "cpu", attn_implementation="eager")
+        reference = ReferenceEmbedder(spec, "cpu")
     except Exception as error:
         return {"error": _cause(error), "time": time.time()}
     manifest = {"prompts": reference.prompts}

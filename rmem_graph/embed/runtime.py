@@ -72,7 +72,7 @@ class OnnxEmbedder:
 class ReferenceEmbedder:
     """sentence-transformers in float32. Models saved as bfloat16 run six times slower on most CPUs as they load."""
 
-    def __init__(self, spec: ModelSpec, device: str, **model_arguments: Any) -> None:
+    def __init__(self, spec: ModelSpec, device: str) -> None:
         import torch
         from sentence_transformers import SentenceTransformer
 
@@ -80,7 +80,7 @@ class ReferenceEmbedder:
         options: dict[str, Any] = {
             "device": device,
             "trust_remote_code": False,
-            "model_kwargs": {"dtype": torch.float32, **model_arguments},
+            "model_kwargs": {"dtype": torch.float32},
         }
         try:
             self.model = SentenceTransformer(spec.source, local_files_only=True, **options)

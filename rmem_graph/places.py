@@ -19,9 +19,11 @@ _MARKERS = (
 
 
 def is_project(folder: str) -> bool:
-    """Whether a folder holds a memory. The home folder's `.aris` is the global log, not a project."""
+    """Whether a folder holds a memory. A home folder's hidden ones would make a project of all that is below."""
     at_home = os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
-    return any(os.path.exists(os.path.join(folder, name)) for name in _MARKERS if not (at_home and name == ".aris"))
+    return any(
+        os.path.exists(os.path.join(folder, name)) for name in _MARKERS if not (at_home and name.startswith("."))
+    )
 
 
 def find_project(start: str) -> str | None:

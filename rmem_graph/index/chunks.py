@@ -36,7 +36,7 @@ class Chunk:
 
 def _embedded(text: str, context: str, header: tuple[int, int] | None, start: int, end: int) -> str:
     parts = (context, text[header[0] : header[1]][:CHUNK_CHARS] if header else "", text[start:end])
-    return "\n".join(_PADDING.sub(" ", part) for part in parts if part)
+    return "\n".join(" " * part[0].isspace() + " ".join(part.split()) for part in parts if part)
 
 
 def text_key(text: str) -> str:

@@ -18,7 +18,7 @@ from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.index.attempts import ATTEMPT_KINDS, attempt_of
 from rmem_graph.index.chunks import chunk_record, text_key
 from rmem_graph.index.store import Batch, Store, Terms, Vectors, spare_vectors
-from rmem_graph.index.terms import term_id, terms
+from rmem_graph.index.terms import packed_term_ids
 from rmem_graph.index.vectors import VectorBank
 from rmem_graph.index.view import Placed, Prepared, View
 
@@ -27,7 +27,7 @@ _GPU_BATCH = 256
 
 
 def _term_ids(text: str) -> Terms:
-    return np.array([term_id(term) for term in terms(text)], np.uint32)
+    return np.frombuffer(packed_term_ids(text), np.uint32)
 
 
 def _prepare(record: Record) -> Prepared:

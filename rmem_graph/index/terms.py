@@ -8,6 +8,7 @@ import re
 import threading
 import unicodedata
 import zlib
+from array import array
 from functools import lru_cache
 
 import Stemmer
@@ -61,6 +62,18 @@ def terms(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
     return [term for token in _TOKEN.findall(text) for term in _expand(token)]
+
+
+def _packed(word: str) -> bytes:
+    return array("I", map(term_id, terms(word))).tobytes()
+
+
+_packed_before = lru_cache(maxsize=1 << 16)(_packed)
+
+
+def packed_term_ids(text: str) -> bytes:
+    """The ids of `terms(text)` as native 32-bit numbers. Words repeat, so this is several times quicker."""
+    return b"".join(map(_packed_before, text.split())) if text.isascii() or not has_wide(text) else _packed(text)
 
 
 def term_id(term: str) -> int:

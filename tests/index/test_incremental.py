@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from array import array
 from pathlib import Path
 
 import pytest
@@ -152,10 +153,12 @@ def test_a_newer_format_is_left_alone_until_the_user_rebuilds(write, root, memor
 
 def test_the_terms_of_format_1_do_not_change():
     """The index stores these numbers. If they must change, raise FORMAT and drop the chunks table of older ones."""
-    from rmem_graph.index.terms import term_id, terms
+    from rmem_graph.index.terms import packed_term_ids, term_id, terms
 
     found = terms("Regularised RainNet runs: MCIB_v1.3 雨声模型")
     assert found == ["regular", "rainnet", "rain", "net", "run", "mcib", "v1", "3", "mcib_v1.3", "雨声", "声模", "模型"]
+    for text in ("Regularised RainNet runs: MCIB_v1.3", "Café ﬁt —x 雨声"):
+        assert array("I", packed_term_ids(text)).tolist() == [term_id(term) for term in terms(text)]
     assert (FORMAT, term_id("run")) == (1, 1349952704)
 
 

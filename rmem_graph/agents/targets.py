@@ -20,7 +20,6 @@ _TIMEOUTS = {"SessionStart": 60, "UserPromptSubmit": 10, "PostToolUse": 10, "Pos
 @dataclass(frozen=True, slots=True)
 class Target:
     name: str
-    title: str
     hooks_file: str
     servers_file: str
     servers_format: type[Settings]
@@ -57,7 +56,6 @@ class Target:
 TARGETS = {
     "claude": Target(
         name="claude",
-        title="Claude Code",
         hooks_file=".claude/settings.json",
         servers_file=".mcp.json",
         servers_format=JsonServers,
@@ -67,7 +65,6 @@ TARGETS = {
     ),
     "codex": Target(
         name="codex",
-        title="Codex",
         hooks_file=".codex/hooks.json",
         servers_file=".codex/config.toml",
         servers_format=TomlServers,

@@ -8,8 +8,9 @@ import click
 
 from rmem_graph.cli import log, records
 from rmem_graph.cli.options import client, json_option, options
-from rmem_graph.cli.output import Json, count, emit, table
+from rmem_graph.cli.output import Json, emit, table
 from rmem_graph.places import default_root
+from rmem_graph.reports.wording import counted
 from rmem_graph.service.client import Client
 
 _TITLES = {"claude": "Claude Code", "codex": "Codex", None: "Project"}
@@ -76,7 +77,7 @@ def _changes(result: Json) -> str:
 
 
 def _detail(path: str, parts: list[str], why: str) -> str:
-    what = count(len(set(parts)), "skill") if path.endswith("/") else ", ".join(parts)
+    what = counted(len(set(parts)), "skill") if path.endswith("/") else ", ".join(parts)
     return ": ".join(filter(None, ("the MCP server" if what == "rmem" else what, why)))
 
 

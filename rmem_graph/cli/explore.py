@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from rmem_graph.cli.options import client, json_option
-from rmem_graph.cli.output import Json, count, emit
+from rmem_graph.cli.output import Json, emit
+from rmem_graph.reports.wording import counted
 
 
 @click.command("explore")
@@ -46,8 +47,8 @@ def explore_command(words: tuple[str, ...], file: Path | None, with_traces: bool
 
 def _exported(page: Json) -> str:
     left_out = page["traces_left_out"]
-    note = f" Left out {count(left_out, 'reviewer trace')}; --with-traces adds them." if left_out else ""
-    return f"Wrote {page['path']}: {count(page['records'], 'record')}, {page['bytes'] / 1e6:.1f} MB.{note}"
+    note = f" Left out {counted(left_out, 'reviewer trace')}; --with-traces adds them." if left_out else ""
+    return f"Wrote {page['path']}: {counted(page['records'], 'record')}, {page['bytes'] / 1e6:.1f} MB.{note}"
 
 
 def _directions(served: Json) -> str:

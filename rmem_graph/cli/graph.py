@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from rmem_graph.cli.options import COUNT, client, json_option, options
-from rmem_graph.cli.output import count, emit
+from rmem_graph.cli.output import emit
+from rmem_graph.reports.wording import counted
 
 _name_argument = click.argument("words", metavar="ID", nargs=-1, required=True)
 _optional_name_argument = click.argument("words", metavar="[ID]", nargs=-1)
@@ -133,7 +134,7 @@ def export(words: tuple[str, ...], form: str | None, out: Path | None, as_json: 
         from rmem_graph.explore.saving import save
 
         save(project.memory._workspace, out, result.pop("text"))
-        sizes = f"{count(result['nodes'], 'node')} and {count(result['edges'], 'edge')}"
+        sizes = f"{counted(result['nodes'], 'node')} and {counted(result['edges'], 'edge')}"
         emit(result | {"path": str(out)}, lambda _: f"Wrote {out}: {sizes}.", as_json=as_json)
     elif as_json and form != "json":
         emit(result, str, as_json=True)

@@ -6,10 +6,11 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from rmem_graph.cli.options import client, json_option, options, period_options
-from rmem_graph.cli.output import Json, count, emit, place, table, warn
+from rmem_graph.cli.output import Json, emit, place, table, warn
 from rmem_graph.cli.referee import numbered, print_prompt_of
 from rmem_graph.cli.trace import TEXT_FILE, reviewer_options, score, text_of
 from rmem_graph.errors import RmemError
+from rmem_graph.reports.wording import counted
 
 if TYPE_CHECKING:
     from rmem_graph.learn.proposals import Proposal
@@ -71,8 +72,12 @@ def _signal(signal: Json) -> str:
 
 
 def _analysis(found: Json, most: int | None) -> str:
-    torn = f"; {count(found['torn_lines'], 'torn line')} skipped" if found["torn_lines"] else ""
-    read = (count(found["events"], "event"), count(found["runs"], "skill run"), count(found["loops"], "review loop"))
+    torn = f"; {counted(found['torn_lines'], 'torn line')} skipped" if found["torn_lines"] else ""
+    read = (
+        counted(found["events"], "event"),
+        counted(found["runs"], "skill run"),
+        counted(found["loops"], "review loop"),
+    )
     blocks = [f"{', '.join(read)}{torn}."]
     for kind, title in _KINDS.items():
         if signals := [it for it in found["signals"] if it["kind"] == kind]:
@@ -250,7 +255,7 @@ def report(as_json: bool) -> None:
 def _effect(patch: Json) -> str:
     def rate(part: Json) -> str:
         share = f" ({part['affected'] / part['total']:.0%})" if part["total"] else ""
-        return f"{part['affected']:,} of {count(part['total'], patch['unit'])}{share}"
+        return f"{part['affected']:,} of {counted(part['total'], patch['unit'])}{share}"
 
     reverted = f", reverted {patch['reverted_at'][:10]}" if patch["reverted_at"] else ""
     return (

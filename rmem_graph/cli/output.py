@@ -84,10 +84,6 @@ def place(record: Json) -> str:
     return f"{record['path']}:{line}" if line else record["path"] or ""
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def table(rows: Iterable[Sequence[str]]) -> str:
     """Aligned columns, counting wide characters double."""
     from unicodedata import east_asian_width

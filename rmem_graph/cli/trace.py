@@ -6,7 +6,8 @@ from typing import IO, Any
 import click
 
 from rmem_graph.cli.options import client, json_option, options, period_options
-from rmem_graph.cli.output import Json, count, emit, table
+from rmem_graph.cli.output import Json, emit, table
+from rmem_graph.reports.wording import counted
 
 TEXT_FILE = click.File("rb")
 
@@ -146,5 +147,5 @@ def prune(as_json: bool, **choice: Any) -> None:
 def _pruned(pruned: Json) -> str:
     done = "Would delete" if pruned["dry_run"] else "Deleted"
     return "\n".join(
-        [*pruned["runs"], f"{done} {count(len(pruned['runs']), 'run')}, {count(pruned['bytes'], 'byte')}."]
+        [*pruned["runs"], f"{done} {counted(len(pruned['runs']), 'run')}, {counted(pruned['bytes'], 'byte')}."]
     )

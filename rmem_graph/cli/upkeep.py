@@ -6,8 +6,9 @@ from contextlib import suppress
 import click
 
 from rmem_graph.cli.options import COUNT, client, json_option
-from rmem_graph.cli.output import Json, count, emit, place, say, warn
+from rmem_graph.cli.output import Json, emit, place, say, warn
 from rmem_graph.errors import RmemError
+from rmem_graph.reports.wording import counted
 from rmem_graph.service.address import service_file
 from rmem_graph.service.client import service_allowed
 
@@ -29,8 +30,8 @@ def index_command(rebuild: bool, no_vectors: bool, all_versions: bool, as_json: 
 
 
 def _indexed(report: Json) -> str:
-    sizes = ", ".join(count(report[f"{noun}s"], noun) for noun in ("file", "record", "chunk"))
-    return f"{sizes}; {report['embedded_now']:,} embedded now; {count(len(report['problems']), 'problem')}."
+    sizes = ", ".join(counted(report[f"{noun}s"], noun) for noun in ("file", "record", "chunk"))
+    return f"{sizes}; {report['embedded_now']:,} embedded now; {counted(len(report['problems']), 'problem')}."
 
 
 @click.command("watch")

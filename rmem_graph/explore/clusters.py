@@ -10,6 +10,7 @@ from rmem_graph.explore.trees import clip, describe
 from rmem_graph.graph.refs import ref
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.structure import communities
+from rmem_graph.reports.wording import counted
 
 _CENTRAL = 3
 _NAME_WORDS = 3
@@ -50,7 +51,7 @@ def clusters(snapshot: Snapshot) -> Clusters:
         name, central = _name(group, everywhere), [ref(snapshot, record.id) for record in group[:_CENTRAL]]
         found.append(Cluster(name=name, size=len(group), central=central, members=[record.id for record in group]))
         kinds = Counter(record.kind.value for record in group).most_common()
-        lines.append(f"{number}. {name} [{', '.join(f'{n} {kind}' + 's' * (n > 1) for kind, n in kinds)}]")
+        lines.append(f"{number}. {name} [{', '.join(counted(n, kind) for kind, n in kinds)}]")
         lines += [f"{'└─' if item is central[-1] else '├─'} {describe(snapshot, item.id)}" for item in central]
         lines.append("")
     text = "\n".join(lines) or "No records are joined by edges yet. `rmem graph suggest` proposes some.\n"

@@ -10,6 +10,7 @@ from rmem_graph.explore.trees import PHRASES, walk
 from rmem_graph.graph.filters import Many, choices, many
 from rmem_graph.graph.refs import ref, relation
 from rmem_graph.graph.snapshot import Snapshot
+from rmem_graph.reports.arguments import check_choice, check_counts
 from rmem_graph.workspace import Workspace
 
 
@@ -21,9 +22,10 @@ class Graph:
 
     def neighbors(self, name: str, *, depth: int = 1, type: Many = None, kind: Many = None) -> Subgraph:
         """What lies within `depth` edges of a record, in either direction."""
+        check_counts(depth=depth or 0)
         snapshot = self._workspace.snapshot()
         return walks.neighbors(
-            snapshot, _node(snapshot, name), _count(depth, "depth"), _types(snapshot, type), choices(kind, Kind, "kind")
+            snapshot, _node(snapshot, name), depth, _types(snapshot, type), choices(kind, Kind, "kind")
         )
 
     def path(self, source: str, target: str) -> Subgraph:
@@ -50,9 +52,10 @@ class Graph:
         from rmem_graph.explore.suggest import suggest
         from rmem_graph.retrieve.searcher import open_searcher
 
+        check_counts(limit=limit or 0)
         snapshot = self._workspace.snapshot()
         node = None if name is None else _node(snapshot, name)
-        kinds, limit = choices(kind, Kind, "kind"), _count(limit, "limit")
+        kinds = choices(kind, Kind, "kind")
         return suggest(open_searcher(self._workspace, snapshot), node, kinds, limit)
 
     def export(
@@ -61,10 +64,10 @@ class Graph:
         """The whole graph, or what lies within `depth` edges of a record, as a document for another tool."""
         from rmem_graph.explore.formats import WRITERS
 
-        if format not in WRITERS:
-            raise UsageError(f"Unknown format {format!r}. Use {', '.join(WRITERS)}.")
+        check_choice("format", format, WRITERS)
+        check_counts(depth=depth or 0)
         snapshot = self._workspace.snapshot()
-        types, kinds, depth = _types(snapshot, type), choices(kind, Kind, "kind"), _count(depth, "depth")
+        types, kinds = _types(snapshot, type), choices(kind, Kind, "kind")
         edges = [edge for edge in snapshot.all_edges if not types or edge.type in types]
         if name is None:
             ids = [*(record.id for record in snapshot.current), *(end for e in edges for end in (e.source, e.target))]
@@ -87,12 +90,6 @@ def _node(snapshot: Snapshot, name: str) -> str:
         if name in snapshot.graph:
             return name
         raise
-
-
-def _count(value: int, what: str) -> int:
-    if type(value) is not int or value < 1:
-        raise UsageError(f"{what} must be a whole number of 1 or more, not {value!r}.")
-    return value
 
 
 def _types(snapshot: Snapshot, given: Many) -> set[str]:

@@ -11,6 +11,7 @@ from rmem_graph.explore.walks import grow
 from rmem_graph.graph.edges import Edge
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import FALLEN, evidence_for
+from rmem_graph.reports.wording import counted
 
 # The source of such an edge rests on its target.
 _RESTS_ON = frozenset({"depends_on", "uses", "extends", "refines", "generalizes", "inspired_by"})
@@ -135,7 +136,7 @@ def impact(snapshot: Snapshot, node: str) -> Subgraph:
     lines = headline(snapshot, node)
     if resting:
         fallen = sum(snapshot.state(branch.node) in FALLEN for branch in resting)
-        count = f"{len(resting):,} record{'s' * (len(resting) != 1)}" + f", {fallen:,} already in doubt" * bool(fallen)
+        count = counted(len(resting), "record") + f", {fallen:,} already in doubt" * bool(fallen)
         lines += ["", f"## What rests on it: {count}", *draw(snapshot, root.children)]
     else:
         lines += ["", "No edge says that anything rests on it."]

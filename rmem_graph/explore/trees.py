@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from indexers.markdown import plain, shorten
+from indexers.markdown import plain
 from indexers.model import Origin
 from rmem_graph.explore.results import Subgraph
 from rmem_graph.graph.edges import Edge
 from rmem_graph.graph.refs import ref, relation
 from rmem_graph.graph.snapshot import Snapshot
+from rmem_graph.reports.wording import fit
 
 # An edge's type as it reads from its source and from its target.
 PHRASES = {
@@ -65,8 +66,7 @@ def phrase(edge: Edge, towards: str) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    flat = plain(text)
-    return shorten(flat, limit) or flat[:limit]
+    return fit(plain(text), limit)
 
 
 def describe(snapshot: Snapshot, node: str) -> str:

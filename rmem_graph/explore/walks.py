@@ -21,10 +21,10 @@ def _telling_first(edge: Edge) -> tuple[bool, int, str]:
     return is_weak(edge), _TYPE_ORDER.get(edge.type, len(_TYPE_ORDER)), edge.date or ""
 
 
-def grow(branches: Iterable[Branch], step: Step, *, depth: int | None = None, seen: Collection[str] = ()) -> list[Edge]:
+def grow(branches: Iterable[Branch], step: Step, *, depth: int | None = None) -> list[Edge]:
     """Extend branches breadth first, so that each node hangs where it is nearest. Returns every edge followed."""
     frontier = list(branches)
-    placed = {*seen, *(branch.node for branch in frontier)}
+    placed = {branch.node for branch in frontier}
     followed: list[Edge] = []
     while frontier and depth != 0:
         reached: dict[str, tuple[Branch, Branch]] = {}

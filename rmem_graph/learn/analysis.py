@@ -18,9 +18,10 @@ from rmem_graph.learn.grouping import model_of
 from rmem_graph.learn.history import Loop, read_loops, traced_loops
 from rmem_graph.learn.overrides import overrides
 from rmem_graph.learn.repeats import repeats
-from rmem_graph.learn.signals import KINDS, REPEATS, Signal, Study, cite, counted
+from rmem_graph.learn.signals import KINDS, REPEATS, Signal, Study, cite
 from rmem_graph.places import is_project
 from rmem_graph.projects import Projects
+from rmem_graph.reports.wording import counted
 from rmem_graph.workspace import Workspace
 
 

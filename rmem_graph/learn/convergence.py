@@ -7,7 +7,8 @@ from statistics import median_low
 
 from rmem_graph.learn.activity import Cited
 from rmem_graph.learn.history import Loop, scores
-from rmem_graph.learn.signals import REPEATS, Signal, Study, cite, counted
+from rmem_graph.learn.signals import REPEATS, Signal, Study, cite
+from rmem_graph.reports.wording import counted
 
 _NOISE = 0.5  # a reviewer's scores of the same work differ by about this much
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from rmem_graph.event_log import LOG
+
 ENOUGH_RUNS = 5
 LAST_OPTIMIZE = ".aris/meta/.last_optimize"
 META_SKILL = "rmem-meta-optimize"
@@ -16,10 +18,6 @@ _BUILT_IN = """
     logout mcp memory model new permissions plan plugin quit rename resume rewind status statusline tasks theme usage
 """
 _AGENT_COMMANDS = frozenset(_BUILT_IN.split())
-
-
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def utc(value: object) -> str:
@@ -50,7 +48,7 @@ def runs_since_optimize(root: str) -> int:
     since = _last_optimize(root)
     runs = 0
     latest: dict[str, tuple[str, str, bool]] = {}  # session -> the skill it last started, when, and whether typed
-    for event in _starts(os.path.join(root, ".aris", "meta", "events.jsonl")):
+    for event in _starts(os.path.join(root, LOG)):
         skill, when, session = skill_of(event), utc(event.get("ts")), str(event.get("session"))
         if not skill or skill.endswith("meta-optimize") or (since and when <= since):
             continue

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from rmem_graph.errors import RmemError
 from rmem_graph.files import inside, write_atomically
-from rmem_graph.learn.due import LAST_OPTIMIZE, now
+from rmem_graph.learn.due import LAST_OPTIMIZE
 from rmem_graph.learn.keeping import digest, private_folder, read_object, write_object
 from rmem_graph.learn.patches import apply_diff, lines_of, with_lines
 from rmem_graph.learn.proposals import Proposal, folder_of, load, load_all, one_at_a_time
 from rmem_graph.learn.skills import SkillFile, require_skill
+from rmem_graph.reports.ages import now
 
 PASS_MARK = 7
 BACKUPS = ".aris/meta/backups"

@@ -8,11 +8,13 @@ from typing import Any
 from indexers.structured import as_list, as_text
 from rmem_graph.errors import RmemError, UsageError
 from rmem_graph.files import inside
-from rmem_graph.learn.due import now, utc
+from rmem_graph.learn.due import utc
 from rmem_graph.learn.history import THRESHOLD, is_stale
 from rmem_graph.learn.keeping import read_object
 from rmem_graph.learn.replies import Reading, accepts
 from rmem_graph.learn.trace_files import skill_name
+from rmem_graph.reports.ages import now
+from rmem_graph.reports.arguments import check_choice
 
 DIFFICULTIES = ("medium", "hard", "nightmare")
 LOOP_SKILL = "rmem-review-loop"
@@ -77,8 +79,7 @@ class State:
 
     def with_options(self, **given: Any) -> "State":
         state = replace(self, **{name: value for name, value in given.items() if value not in (None, ())})
-        if state.difficulty not in DIFFICULTIES:
-            raise UsageError(f"Unknown difficulty {state.difficulty!r}. Use {', '.join(DIFFICULTIES)}.")
+        check_choice("difficulty", state.difficulty, DIFFICULTIES)
         if not (0 < state.threshold <= 10 and 0 < state.max_rounds < 1000):
             raise UsageError("The threshold must be above 0 and at most 10, and the rounds from 1 to 999.")
         return replace(state, skill=skill_name(state.skill))

@@ -8,7 +8,7 @@ from indexers.secrets import mask
 from rmem_graph.errors import RmemError, UsageError, did_you_mean
 from rmem_graph.learn import drafting, gate, proposals
 from rmem_graph.learn.analysis import Analysis, analyze, gather
-from rmem_graph.learn.due import META_SKILL, now
+from rmem_graph.learn.due import META_SKILL
 from rmem_graph.learn.effects import Effect, effect
 from rmem_graph.learn.patches import apply_diff, lines_of
 from rmem_graph.learn.prompts import patch_prompt
@@ -20,6 +20,8 @@ from rmem_graph.learn.skills import find_skill, require_skill
 from rmem_graph.learn.trace_files import Call
 from rmem_graph.pack.budget import Budget
 from rmem_graph.pack.making import make_pack
+from rmem_graph.reports.ages import now
+from rmem_graph.reports.arguments import check_choice
 from rmem_graph.workspace import Workspace
 
 _PACK_CHARS = 3000
@@ -61,8 +63,8 @@ class Meta:
         until: str | None = None,
     ) -> Analysis:
         """Signals from events, traces and reviews, each with its counts and the lines behind it."""
-        if kind and kind not in KINDS:
-            raise UsageError(f"Unknown kind {kind!r}. Use {', '.join(KINDS)}.")
+        if kind:
+            check_choice("kind", kind, KINDS)
         found = analyze(gather(self._workspace, everywhere=all_projects, since=since, until=until))
         wanted = [it for it in found.signals if skill in (None, it.skill) and kind in (None, it.kind)]
         return replace(found, signals=wanted)

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from rmem_graph.learn.activity import Run
-from rmem_graph.learn.signals import REPEATS, Signal, Study, cite, counted
+from rmem_graph.learn.signals import REPEATS, Signal, Study, cite
 from rmem_graph.learn.skills import Default, default_for, find_skill
+from rmem_graph.reports.wording import counted
 
 _DASH = re.compile(r"[—–]+|(?:^|\s)-{1,2}\s")
 _SETTING = re.compile(r"\s*([A-Za-z][\w -]{0,40}?)\s?[:：=](?!//)\s*(\S.*?)\s*")

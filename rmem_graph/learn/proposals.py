@@ -14,10 +14,10 @@ from typing import Any
 from rmem_graph.errors import RmemError, did_you_mean
 from rmem_graph.files import inside, locked, write_atomically
 from rmem_graph.learn.activity import Cited
-from rmem_graph.learn.due import now
 from rmem_graph.learn.keeping import digest, private_folder, read_object, read_sealed, write_sealed
 from rmem_graph.learn.signals import Signal
 from rmem_graph.learn.skills import SkillFile, find_skill
+from rmem_graph.reports.ages import now
 from rmem_graph.results import to_json
 
 PROPOSALS = ".aris/meta/proposals"

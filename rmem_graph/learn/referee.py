@@ -17,7 +17,6 @@ from indexers.structured import as_text
 from rmem_graph.errors import RmemError, UsageError
 from rmem_graph.files import inside, locked
 from rmem_graph.learn import loop_text
-from rmem_graph.learn.due import now
 from rmem_graph.learn.grouping import model_of
 from rmem_graph.learn.history import Loop, is_stale, read_loops, states
 from rmem_graph.learn.keeping import as_json, read_object
@@ -28,6 +27,7 @@ from rmem_graph.learn.recurring import Recurring, recurring
 from rmem_graph.learn.replies import read_reply
 from rmem_graph.learn.reviewer import TIMEOUT_SECONDS, Review, Reviewer
 from rmem_graph.learn.trace_files import Call, earlier_reply
+from rmem_graph.reports.ages import now
 from rmem_graph.transactions.transaction import Transaction, recover, transaction
 from rmem_graph.workspace import Workspace
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 from rmem_graph.learn.activity import Incident
 from rmem_graph.learn.grouping import SAME_WORDS, group, shape, words_of
 from rmem_graph.learn.keeping import digest
-from rmem_graph.learn.signals import REPEATS, Signal, Study, brief, cite, counted
+from rmem_graph.learn.signals import REPEATS, Signal, Study, brief, cite
+from rmem_graph.reports.wording import counted
 from rmem_graph.smalltalk import has_subject
 
 _STRONG_SHARE = 0.05  # of a skill's runs

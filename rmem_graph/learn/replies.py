@@ -12,6 +12,7 @@ from indexers.decoding import printable
 from indexers.markdown import BULLET, fenced, heading, plain, shorten
 from indexers.secrets import mask
 from indexers.structured import as_text, load_json
+from rmem_graph.reports.wording import fit
 
 _NUMBER = r"(?P<score>\d{1,3}(?:[.,]\d{1,2})?)(?![\d.,]*\d)"
 _SCALE = r"\s?(?:分\s?)?(?:/|out of)\s?(?P<scale>\d{1,3})"
@@ -138,4 +139,4 @@ def list_items(lines: Sequence[str]) -> list[tuple[int, str, str]]:
             items[-1] = (*items[-1][:2], f"{items[-1][2]} {text}")
         elif text:
             open_item = False
-    return [(index, title, shorten(text, _ITEM_CHARS) or text[:_ITEM_CHARS]) for index, title, text in items if text]
+    return [(index, title, fit(text, _ITEM_CHARS)) for index, title, text in items if text]

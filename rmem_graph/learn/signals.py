@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from indexers.markdown import shorten
 from rmem_graph.learn.activity import Activity, Cited, Incident, Run
 from rmem_graph.learn.grouping import ModelSource
 from rmem_graph.learn.history import Loop
+from rmem_graph.reports.wording import fit
 
 KINDS = ("override", "correction", "failure", "convergence", "usage")
 REPEATS = 3  # fewer occurrences are no pattern
@@ -60,9 +60,4 @@ def cite(lines: Sequence[Cited]) -> list[Cited]:
 
 
 def brief(text: str, limit: int = 120) -> str:
-    flat = " ".join(text.split())
-    return shorten(flat, limit) or flat[:limit]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return fit(" ".join(text.split()), limit)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rmem_graph.errors import UsageError
 from rmem_graph.files import inside, locked, write_atomically
-from rmem_graph.learn.due import now
 from rmem_graph.learn.keeping import digest, log_event, private_folder, read_object, write_object
+from rmem_graph.reports.ages import now
 
 TRACES = ".aris/traces"
 MODES = ("full", "meta", "off")

@@ -1,6 +1,6 @@
 """How old something is, from the time that its file states."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 from indexers.dates import date_in, parse_date
 from indexers.model import Record
@@ -14,6 +14,11 @@ _UNITS = (("year", 365 * DAY), ("month", 30 * DAY), ("day", DAY), ("hour", HOUR)
 
 def today() -> str:
     return date.today().isoformat()
+
+
+def now() -> str:
+    """As the ARIS tools write a time."""
+    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def seconds_since(written: str | None) -> int | None:

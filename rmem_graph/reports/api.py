@@ -1,6 +1,6 @@
 """`Memory.report`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from indexers.jobs import FILE_NAMES
@@ -9,22 +9,13 @@ from rmem_graph.errors import UsageError
 from rmem_graph.graph.filters import Filters, Many, many
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.reports import bootstrap, experiments, focus, history, insights, jobs, lint, overview
+from rmem_graph.reports.arguments import check_choice, check_counts
 from rmem_graph.reports.periods import Period
 from rmem_graph.reports.results import Bootstrap, Comparison, Jobs, Lint, Query, Report
 from rmem_graph.sources.job_folders import read_job_folders
 from rmem_graph.workspace import Workspace
 
 _TIMELINE_DAYS = 14
-
-
-def _check_choice(name: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise UsageError(f"Unknown {name} {value!r}. Use {', '.join(choices)}.")
-
-
-def _check_limit(limit: int | None) -> None:
-    if limit is not None and (type(limit) is not int or not 0 < limit < 10**9):
-        raise UsageError(f"limit must be a whole number from 1 to 999,999,999, not {limit!r}.")
 
 
 class Reports:
@@ -45,8 +36,8 @@ class Reports:
         """One priority, a few other tasks that fit the hours, and what can wait."""
         if type(hours) not in (int, float) or not 0 < hours <= 168:
             raise UsageError(f"hours must be a number above 0 and at most 168, not {hours!r}.")
-        _check_choice("energy", energy, focus.ENERGIES)
-        _check_choice("mode", mode, focus.MODES)
+        check_choice("energy", energy, focus.ENERGIES)
+        check_choice("mode", mode, focus.MODES)
         snapshot = self._workspace.snapshot()
         return self._noticed(snapshot, focus.focus(snapshot, hours, energy, mode))
 
@@ -68,7 +59,7 @@ class Reports:
 
     def review(self, *, since: str | None = None, until: str | None = None, format: str = "report") -> Report:
         """What a period achieved; by default the last 7 days, or the last 30 for `monthly`."""
-        _check_choice("format", format, history.FORMATS)
+        check_choice("format", format, history.FORMATS)
         snapshot = self._workspace.snapshot()
         period = Period.of(snapshot, since, until, history.FORMATS[format][1])
         return self._noticed(snapshot, history.review(snapshot, period, format))
@@ -91,7 +82,7 @@ class Reports:
         limit: int | None = None,
     ) -> Comparison:
         """Runs and their metrics, best first by `sort`, or else newest first."""
-        _check_limit(limit)
+        check_counts(limit=limit)
         snapshot = self._workspace.snapshot()
         period = Period.of(snapshot, since, until)
         filters = replace(Filters.of(snapshot, phase=phase, where=where), since=period.since, until=period.until)
@@ -128,7 +119,7 @@ class Reports:
         """Search, with the matches under research-memory's keys. `type` is a kind of record."""
         from rmem_graph.reports.query import query
 
-        _check_limit(limit)
+        check_counts(limit=limit)
         snapshot = self._workspace.snapshot()
         filters = Filters.of(snapshot, kind=type, phase=phase, since=since, until=until)
         return query(self._workspace, snapshot, question, filters, limit)

@@ -15,8 +15,8 @@ from rmem_graph.graph.names import wiki_of
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import State, evidence_for
 from rmem_graph.reports.evidence import is_page, on_refuted_claims
-from rmem_graph.reports.items import counted
 from rmem_graph.reports.present import wiki_lag
+from rmem_graph.reports.wording import counted
 
 _MOST_SUGGESTIONS = 50  # each compares a name with every id
 

@@ -9,10 +9,11 @@ from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import State, evidence_for
 from rmem_graph.graph.statements import part_named
 from rmem_graph.reports.ages import touched
-from rmem_graph.reports.items import cited, counted
+from rmem_graph.reports.items import cited
 from rmem_graph.reports.results import Item
+from rmem_graph.reports.wording import counted
 
-_PAGES = {Kind.PAPER, Kind.IDEA, Kind.CLAIM, Kind.EXPERIMENT}
+PAGE_KINDS = (Kind.PAPER, Kind.IDEA, Kind.EXPERIMENT, Kind.CLAIM)
 _RESTS_ON = {"depends_on", "uses", "extends", "inspired_by"}
 _LIVE = {
     Kind.IDEA: (State.OPEN, State.SUCCEEDED),
@@ -27,7 +28,7 @@ _NEW_FAILURES = 3
 
 def is_page(record: Record) -> bool:
     """A wiki page, as opposed to a row of a table or of the gap map."""
-    return record.kind in _PAGES and not record.path.casefold().endswith((".csv", ".tsv"))
+    return record.kind in PAGE_KINDS and not record.path.casefold().endswith((".csv", ".tsv"))
 
 
 def on_refuted_claims(snapshot: Snapshot) -> list[tuple[Record, list[str]]]:

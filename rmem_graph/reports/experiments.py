@@ -14,9 +14,9 @@ from rmem_graph.graph.filters import Filters
 from rmem_graph.graph.refs import ref_fields
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.reports.evidence import is_page
-from rmem_graph.reports.items import counted
 from rmem_graph.reports.periods import Period, events, nothing
 from rmem_graph.reports.results import Comparison, Run
+from rmem_graph.reports.wording import counted
 
 _LOWER_IS_BETTER = re.compile(
     r"(?<![a-z])(?:loss|err(?:or)?s?|r?mse|mae|mape|nll|ppl|perplexity|[wc]er|fid|ece|fpr|aic|bic|latency|time|cost"

@@ -9,7 +9,7 @@ from indexers.model import Kind
 from rmem_graph.graph.filters import Filters
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import State
-from rmem_graph.reports.items import counted, kind_of
+from rmem_graph.reports.items import kind_of
 from rmem_graph.reports.periods import (
     ADDED,
     DONE,
@@ -25,6 +25,7 @@ from rmem_graph.reports.periods import (
 )
 from rmem_graph.reports.plan import plan
 from rmem_graph.reports.results import Part, Report
+from rmem_graph.reports.wording import counted
 
 _STEPS = 5
 _SETBACKS = (State.FAILED, State.REFUTED, State.SHELVED)

@@ -10,9 +10,10 @@ from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import FALLEN, State
 from rmem_graph.reports import present
 from rmem_graph.reports.ages import dated, days_between, today
-from rmem_graph.reports.items import cited, counted, named, tally
+from rmem_graph.reports.items import cited, counted_kind, named, tally
 from rmem_graph.reports.periods import Period, events, kinds_in, nothing, report, totals
 from rmem_graph.reports.results import Item, Part, Report
+from rmem_graph.reports.wording import counted
 
 _OLD_TODO_DAYS = 14
 _OLD_DECISION_DAYS = 60
@@ -76,7 +77,7 @@ def _outcomes(snapshot: Snapshot, records: list[Record]) -> Iterator[Item]:
     for kind in (Kind.IDEA, Kind.CLAIM, Kind.EXPERIMENT, Kind.TODO):
         if found := [record for record in records if record.kind is kind]:
             states = tally(snapshot.state(record.id) or "with no verdict" for record in found)
-            yield cited(found[-1], counted(len(found), kind), states)
+            yield cited(found[-1], counted_kind(len(found), kind), states)
     rounds = [r for r in records if r.kind is Kind.REVIEW and r.date and {"score", "scale"} <= r.fields.keys()]
     scores = dict.fromkeys(f"{r.fields['score']}/{r.fields['scale']} on {(r.date or '')[:10]}" for r in rounds)
     if len(scores) > 1:

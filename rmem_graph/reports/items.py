@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from indexers.markdown import plain, shorten
+from indexers.markdown import plain
 from indexers.model import Kind, Record
 from indexers.structured import as_text
 from rmem_graph.graph.identity import bare_id
@@ -13,6 +13,7 @@ from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import FALLEN, State
 from rmem_graph.graph.statements import gist, part_named
 from rmem_graph.reports.results import Item, Part
+from rmem_graph.reports.wording import counted, fit
 
 _MOST_CHARS = 700
 _TEXT_CHARS = 300
@@ -36,12 +37,8 @@ _NOUNS = {Kind.DEVLOG: "devlog entry", Kind.TRACE: "reviewer call", Kind.STATUS:
 
 
 def cited(record: Record, text: str, detail: str = "", line: int | None = None) -> Item:
-    text, detail = (_fit(plain(words), _MOST_CHARS) for words in (text, detail))
+    text, detail = (fit(plain(words), _MOST_CHARS) for words in (text, detail))
     return Item(text=text, detail=detail, id=record.id, path=record.path, line=line or record.start_line)
-
-
-def _fit(text: str, limit: int) -> str:
-    return shorten(text, limit) or text[:limit]
 
 
 def named(snapshot: Snapshot, record: Record) -> str:
@@ -82,9 +79,8 @@ def line_of(record: Record, key: str) -> int:
     return record.line_at(next((index for index, line in enumerate(record.text.split("\n")) if pattern.match(line)), 0))
 
 
-def counted(number: int, noun: str) -> str:
-    noun = _NOUNS.get(noun, noun) if isinstance(noun, Kind) else noun
-    return f"{number:,} {noun if number == 1 else re.sub('(?<=[^aeiou])y$', 'ie', noun) + 's'}"
+def counted_kind(number: int, kind: Kind) -> str:
+    return counted(number, _NOUNS.get(kind, kind))
 
 
 def tally(values: Iterable[object]) -> str:
@@ -93,7 +89,7 @@ def tally(values: Iterable[object]) -> str:
 
 
 def bullet(item: Item) -> str:
-    said = " — ".join(filter(None, (_fit(item.text, _TEXT_CHARS), _fit(item.detail, _DETAIL_CHARS))))
+    said = " — ".join(filter(None, (fit(item.text, _TEXT_CHARS), fit(item.detail, _DETAIL_CHARS))))
     return f"- {said} ({item.path}:{item.line})"
 
 

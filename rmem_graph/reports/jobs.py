@@ -11,8 +11,9 @@ from indexers.structured import as_text
 from rmem_graph.graph.refs import ref_fields
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.reports.ages import DAY, ago, dated, seconds_since, touched
-from rmem_graph.reports.items import cited, counted, markdown
+from rmem_graph.reports.items import cited, markdown
 from rmem_graph.reports.results import Alert, Item, Job, Jobs, Part
+from rmem_graph.reports.wording import counted
 
 FAILED, STALLED, GONE, RUNNING, WAITING = "failed", "stalled", "gone", "running", "waiting"
 UNKNOWN, COMPLETED = "unknown", "completed"

@@ -13,8 +13,9 @@ from rmem_graph.files import inside, write_atomically
 from rmem_graph.reports import checks, neglect
 from rmem_graph.reports.checks import Fault, Project
 from rmem_graph.reports.evidence import reasons_to_ideate
-from rmem_graph.reports.items import bullet, counted
+from rmem_graph.reports.items import bullet
 from rmem_graph.reports.results import Finding, Item, Lint
+from rmem_graph.reports.wording import counted
 from rmem_graph.workspace import Workspace
 
 ERROR, WARNING, NOTE = "error", "warning", "note"

@@ -21,8 +21,8 @@ from rmem_graph.graph.standing import State
 from rmem_graph.reports.ages import dated, days_between, today, touched
 from rmem_graph.reports.checks import Fault, Project, at
 from rmem_graph.reports.evidence import untested_ideas
-from rmem_graph.reports.items import counted
 from rmem_graph.reports.present import STALE_DAYS
+from rmem_graph.reports.wording import counted
 
 _SHARED_TAGS = 2
 _FEW_PAPERS = 5

@@ -8,7 +8,7 @@ from rmem_graph.graph.standing import State
 from rmem_graph.graph.statements import named_parts
 from rmem_graph.reports import jobs, present
 from rmem_graph.reports.ages import dated, touched
-from rmem_graph.reports.items import about, cited, counted, tally
+from rmem_graph.reports.items import about, cited, counted_kind, tally
 from rmem_graph.reports.periods import Period, events, kinds_in, nothing, report, totals
 from rmem_graph.reports.plan import plan
 from rmem_graph.reports.results import Item, Part, Report
@@ -40,7 +40,7 @@ def status(snapshot: Snapshot) -> Report:
 
 def _count(snapshot: Snapshot, kind: Kind) -> Item:
     records = snapshot.of_kind(kind)
-    return cited(records[0], counted(len(records), kind), tally(snapshot.state(record.id) for record in records))
+    return cited(records[0], counted_kind(len(records), kind), tally(snapshot.state(record.id) for record in records))
 
 
 def summary(snapshot: Snapshot, period: Period) -> Report:

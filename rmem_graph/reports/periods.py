@@ -11,7 +11,7 @@ from rmem_graph.graph.filters import moment, within
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import State, evidence_for
 from rmem_graph.reports.ages import dated, today, touched
-from rmem_graph.reports.items import about, counted, markdown
+from rmem_graph.reports.items import about, counted_kind, markdown
 from rmem_graph.reports.present import WORK
 from rmem_graph.reports.results import Item, Part, Report
 
@@ -90,7 +90,7 @@ def kinds_in(records: Iterable[Record]) -> dict[str, int]:
 
 
 def totals(counts: dict[str, int]) -> str:
-    return ", ".join(counted(number, Kind(kind)) for kind, number in counts.items())
+    return ", ".join(counted_kind(number, Kind(kind)) for kind, number in counts.items())
 
 
 def nothing(snapshot: Snapshot, period: Period, happened: list[Event], command: str) -> str:

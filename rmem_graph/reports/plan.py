@@ -13,8 +13,9 @@ from rmem_graph.graph.statements import part_named
 from rmem_graph.reports import jobs, present
 from rmem_graph.reports.ages import dated, touched
 from rmem_graph.reports.evidence import on_refuted_claims, unaddressed_gaps, untested_ideas
-from rmem_graph.reports.items import cited, counted, line_of
+from rmem_graph.reports.items import cited, line_of
 from rmem_graph.reports.results import Item
+from rmem_graph.reports.wording import counted
 
 URGENT, NORMAL, LATER = range(3)
 

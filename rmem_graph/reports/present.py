@@ -16,8 +16,9 @@ from rmem_graph.graph.standing import State
 from rmem_graph.graph.statements import gist, named_parts, part_named
 from rmem_graph.reports.ages import DAY, dated, days_between, seconds_since, touched
 from rmem_graph.reports.evidence import is_page
-from rmem_graph.reports.items import about, cited, counted, line_of, named
+from rmem_graph.reports.items import about, cited, line_of, named
 from rmem_graph.reports.results import Item
+from rmem_graph.reports.wording import counted
 
 # What a day's work leaves behind, the most telling first.
 WORK = (

@@ -8,6 +8,7 @@ from indexers.model import Kind, Record
 from indexers.structured import as_text
 from rmem_graph.errors import RmemError, UsageError
 from rmem_graph.graph.snapshot import Snapshot
+from rmem_graph.reports.wording import counted
 from rmem_graph.write.checklist import is_open
 from rmem_graph.write.edit import Edit
 from rmem_graph.write.entries import Entry, add_entries, short_time
@@ -44,7 +45,7 @@ def _state(snapshot: Snapshot) -> list[str]:
         "Stage": as_text(status.get("stage")),
         "Next": as_text(status.get("next")),
         "Last entry": next((record.title for record in snapshot.of_kind(Kind.DEVLOG)), ""),
-        "Recorded": ", ".join(f"{number} {noun}{'s' * (number != 1)}" for noun, number in counts.items()),
+        "Recorded": ", ".join(counted(number, noun) for noun, number in counts.items()),
     }
     return [f"{name}: {' '.join(text.split())}" for name, text in facts.items() if text]
 

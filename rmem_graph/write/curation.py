@@ -9,12 +9,13 @@ from indexers.structured import as_list, as_text
 from indexers.wiki import PREFIXES
 from rmem_graph.errors import RmemError, UsageError, did_you_mean
 from rmem_graph.graph import verdicts
+from rmem_graph.reports.evidence import is_page
 from rmem_graph.write import pages
 from rmem_graph.write.edges import link, unlink
 from rmem_graph.write.fields import field_name
 from rmem_graph.write.gaps import is_mapped, set_gap_status
 from rmem_graph.write.lookup import NotFoundError, find
-from rmem_graph.write.shelf import Shelf, is_page, pages_in
+from rmem_graph.write.shelf import Shelf, pages_in
 from rmem_graph.write.text import block, escaped, items, line
 
 # kind -> (the fields that it starts with, the section that its text goes under, its other sections)

@@ -7,9 +7,10 @@ from rmem_graph.graph import refs
 from rmem_graph.graph.edges import OTHER_TYPES, SCHEMA, Edge
 from rmem_graph.graph.identity import bare_id
 from rmem_graph.graph.names import wiki_of
+from rmem_graph.reports.ages import now
 from rmem_graph.write.fields import quoted
 from rmem_graph.write.lookup import NotFoundError, find
-from rmem_graph.write.shelf import Shelf, now
+from rmem_graph.write.shelf import Shelf
 from rmem_graph.write.text import lines_of, spliced
 
 # Beyond the schema, these have a settled meaning: a paper scoops an idea, an idea proposes a claim, and so on.

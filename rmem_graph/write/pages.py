@@ -10,9 +10,10 @@ from indexers.model import Kind, Record, Source
 from indexers.structured import as_text, frontmatter
 from indexers.wiki import PREFIXES
 from rmem_graph.errors import RmemError, UsageError
+from rmem_graph.reports.ages import now
 from rmem_graph.write.fields import as_yaml, quoted, with_fields
 from rmem_graph.write.generated import NO_CONNECTIONS
-from rmem_graph.write.shelf import Shelf, now
+from rmem_graph.write.shelf import Shelf
 from rmem_graph.write.text import escaped, lines_of, spliced, with_gap
 
 TODO = "_TODO._"

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
-from indexers.model import Kind, Record
+from indexers.model import Record
 from rmem_graph.errors import RmemError, UsageError
 from rmem_graph.files import inside
 from rmem_graph.graph.names import wiki_of
@@ -13,6 +12,8 @@ from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.pack import file as pack_file
 from rmem_graph.pack.budget import Budget
 from rmem_graph.pack.making import make_pack
+from rmem_graph.reports.ages import now
+from rmem_graph.reports.evidence import PAGE_KINDS, is_page
 from rmem_graph.results import Pack
 from rmem_graph.workspace import Workspace
 from rmem_graph.write import generated, templates
@@ -20,16 +21,6 @@ from rmem_graph.write.edit import Change, Edit
 from rmem_graph.write.text import with_gap
 
 USUAL = "research-wiki"
-PAGE_KINDS = (Kind.PAPER, Kind.IDEA, Kind.EXPERIMENT, Kind.CLAIM)
-
-
-def now() -> str:
-    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-
-
-def is_page(record: Record) -> bool:
-    """A row of the experiments table is an experiment too, but has no file of its own."""
-    return record.kind in PAGE_KINDS and not record.path.casefold().endswith((".csv", ".tsv"))
 
 
 def pages_in(snapshot: Snapshot, folder: str) -> list[Record]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -10,8 +10,11 @@ from indexers.model import Kind, Origin
 from indexers.structured import as_list
 from indexers.wiki import PREFIXES
 from rmem_graph.errors import RmemError, UsageError
+from rmem_graph.graph.filters import Many
 from rmem_graph.graph.names import wiki_of
 from rmem_graph.graph.standing import State
+from rmem_graph.reports.arguments import check_counts
+from rmem_graph.reports.evidence import is_page
 from rmem_graph.results import Pack
 from rmem_graph.workspace import Workspace
 from rmem_graph.write import curation, papers
@@ -20,10 +23,8 @@ from rmem_graph.write.edit import Change, editing
 from rmem_graph.write.gaps import add_gap
 from rmem_graph.write.lookup import find
 from rmem_graph.write.papers import Library, Paper
-from rmem_graph.write.shelf import Shelf, is_page, pages_in, wiki_folder, write_pack
+from rmem_graph.write.shelf import Shelf, pages_in, wiki_folder, write_pack
 from rmem_graph.write.text import block, choice, items, line
-
-Many = str | Sequence[str] | None
 
 _VERDICTS = {
     **dict.fromkeys(("yes", "supported", "succeeded", "positive"), "yes"),
@@ -224,8 +225,7 @@ class Wiki:
 
     def rebuild_query_pack(self, *, max_chars: int | None = None, wiki: str | None = None) -> Pack:
         """Write the wiki's query_pack.md, unless it was written by hand."""
-        if max_chars is not None and (type(max_chars) is not int or not 0 < max_chars < 10**9):
-            raise UsageError(f"max_chars must be a whole number above 0, not {max_chars!r}.")
+        check_counts(max_chars=max_chars)
         with editing(self._workspace):
             return write_pack(self._workspace, wiki_folder(self._workspace, wiki), max_chars)
 

@@ -45,6 +45,18 @@ def default_root(start: str) -> str:
     return find_project(start) or (folder if in_repository else start)
 
 
+def anchor_paths() -> None:
+    """Make the paths in the environment absolute, since the service starts in another folder."""
+    for name in ("RMEM_MODEL", "RMEM_INDEX_DIR", "RMEM_CONFIG_DIR", "RMEM_CACHE_DIR"):
+        path = os.path.expanduser(os.environ.get(name, ""))
+        if path and (
+            name != "RMEM_MODEL"
+            or os.path.isfile(os.path.join(path, "config.json"))
+            or os.path.isfile(os.path.join(path, "modules.json"))
+        ):
+            os.environ[name] = os.path.abspath(path)
+
+
 def _user_folder(own: str, xdg: str, windows: str, mac: str, other: str) -> str:
     if os.environ.get(own):
         return os.path.abspath(os.environ[own])

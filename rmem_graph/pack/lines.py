@@ -8,7 +8,7 @@ from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import FALLEN
 
 # (characters of title, characters of detail), for the shortest form to the longest
-_SIZES = ((70, 0), (100, 170), (160, 320), (200, 600))
+_SIZES = ((100, 0), (130, 170), (160, 320), (200, 600))
 
 
 def cite(record: Record, line: int | None = None) -> str:

@@ -103,12 +103,14 @@ def gaps(snapshot: Snapshot) -> Section:
         if record.kind is Kind.GAP and snapshot.state(record.id) is State.OPEN:
             work = [edge.source for edge in snapshot.incoming(record.id) if edge.source.startswith("idea:")]
             tried = ", ".join(f"{other} [{snapshot.state(other) or 'no page'}]" for other in dict.fromkeys(work))
-            items.append(entry(snapshot, record, f"ideas: {tried}" if tried else "no idea addresses it"))
+            items.append(entry(snapshot, record, tried and f"ideas: {tried}"))
     return Section("Open gaps", items, "rmem list --kind gap")
 
 
 def papers(snapshot: Snapshot) -> Section:
-    ranked = _by_centrality(snapshot, snapshot.of_kind(Kind.PAPER))
+    # Many wikis have no edges at all. Mentions then decide, except those in traces, which a clone lacks.
+    cited = Counter(edge.target for edge in snapshot.all_edges if not edge.source.startswith("trace:"))
+    ranked = _by_centrality(snapshot, sorted(snapshot.of_kind(Kind.PAPER), key=lambda record: -cited[record.id]))
     ranked.sort(key=lambda record: snapshot.state(record.id) is State.SUPERSEDED)
     return Section("Key papers", [entry(snapshot, record, gist(record)) for record in ranked], "rmem list --kind paper")
 

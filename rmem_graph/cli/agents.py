@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from rmem_graph.cli import log, records
-from rmem_graph.cli.options import client, json_option, options
+from rmem_graph.cli.options import json_option, named_folder, options, workspace
 from rmem_graph.cli.output import Json, emit, table
 from rmem_graph.places import default_root
 from rmem_graph.reports.wording import counted
@@ -35,7 +35,7 @@ def install_command(as_json: bool, **arguments: Any) -> None:
     """
     from rmem_graph.agents.install import install
 
-    result = install(client().memory._workspace, **arguments)
+    result = install(workspace(), **arguments)
     emit(result, lambda done: _changes(done) or f"Up to date for {_agents(done)}.", as_json=as_json)
 
 
@@ -50,7 +50,7 @@ def uninstall_command(as_json: bool, **arguments: Any) -> None:
     """
     from rmem_graph.agents.install import uninstall
 
-    result = uninstall(client().memory._workspace, **arguments)
+    result = uninstall(workspace(), **arguments)
     emit(result, lambda done: _changes(done) or "There is nothing of rmem's to remove here.", as_json=as_json)
 
 
@@ -90,8 +90,7 @@ def mcp_command() -> None:
     """
     from rmem_graph.agents.mcp_server import build_server
 
-    folder = click.get_current_context().find_root().params.get("folder")
-    project = Client(folder or default_root(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()))
+    project = Client(named_folder() or default_root(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()))
     build_server(project, {"show": records.render_page, "list": records.render_listing, "change": log.changes}).run()
 
 
@@ -106,5 +105,5 @@ def hook_command(agent: str, plugin: bool) -> None:
     """
     from rmem_graph.agents.hook import run
 
-    folder = click.get_current_context().find_root().params.get("folder")
+    folder = named_folder()
     run([*(["-C", folder] if folder else []), *(["--plugin"] if plugin else []), "--agent", agent])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from rmem_graph.cli.options import client, json_option
+from rmem_graph.cli.options import client, json_option, workspace
 from rmem_graph.cli.output import Json, emit
 from rmem_graph.reports.wording import counted
 
@@ -27,18 +27,18 @@ def explore_command(words: tuple[str, ...], file: Path | None, with_traces: bool
     rmem explore claim:C2
     rmem explore --export memory.html
     """
-    project = client()
     if file:
         from rmem_graph.web.export import export_page
 
         if words:
             raise click.UsageError("--export writes the whole project, so it takes no ID.")
-        emit(export_page(project.memory._workspace, file, traces=with_traces), _exported, as_json=as_json)
+        emit(export_page(workspace(), file, traces=with_traces), _exported, as_json=as_json)
         return
     if with_traces:
         raise click.UsageError("--with-traces goes with --export; the served page always has the traces.")
     from rmem_graph.service.opening import open_browser, serve
 
+    project = client()
     served = serve(project.root, project.call("show", name=" ".join(words))["id"] if words else None)
     emit(served, _directions, as_json=as_json)
     if not (no_open or as_json or served.ssh):

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from rmem_graph.cli.options import COUNT, client, json_option, options
-from rmem_graph.cli.output import emit
+from rmem_graph.cli.options import COUNT, client, json_option, options, workspace
+from rmem_graph.cli.output import emit, own_text
 from rmem_graph.reports.wording import counted
 
 _name_argument = click.argument("words", metavar="ID", nargs=-1, required=True)
@@ -21,7 +21,7 @@ _FORMATS = {".graphml": "graphml", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid
 
 
 def _show(operation: str, as_json: bool, **arguments: Any) -> None:
-    emit(client().call(f"graph.{operation}", **arguments), lambda result: str(result["text"]), as_json=as_json)
+    emit(client().call(f"graph.{operation}", **arguments), own_text, as_json=as_json)
 
 
 @click.group("graph")
@@ -128,12 +128,11 @@ def export(words: tuple[str, ...], form: str | None, out: Path | None, as_json: 
     rmem graph export claim:C2 --depth 2 --format mermaid
     """
     form = form or _FORMATS.get(out.suffix.casefold() if out else "", "json")
-    project = client()
-    result = project.call("graph.export", name=" ".join(words) if words else None, format=form, **arguments)
+    result = client().call("graph.export", name=" ".join(words) if words else None, format=form, **arguments)
     if out:
         from rmem_graph.explore.saving import save
 
-        save(project.memory._workspace, out, result.pop("text"))
+        save(workspace(), out, result.pop("text"))
         sizes = f"{counted(result['nodes'], 'node')} and {counted(result['edges'], 'edge')}"
         emit(result | {"path": str(out)}, lambda _: f"Wrote {out}: {sizes}.", as_json=as_json)
     elif as_json and form != "json":

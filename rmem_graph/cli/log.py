@@ -2,31 +2,21 @@
 
 import copy
 import json
-import os
 import sys
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import click
 
-from indexers.decoding import detect_encoding
+from rmem_graph.cli.inputs import TEXT_FILE, from_here, pairs, text_of, text_or_stdin
 from rmem_graph.cli.options import client, json_option
-from rmem_graph.cli.output import Json, emit, label, place
-from rmem_graph.cli.records import pairs
+from rmem_graph.cli.output import Json, emit, headline
 
 
 def changes(change: Json) -> str:
     """The records and edges that a command wrote, or else the files."""
-    lines = [f"{record['id']} {label(record)} {record['title']}  {place(record)}" for record in change["records"]]
+    lines = [headline(record) for record in change["records"]]
     lines += [f"{edge['from']} {edge['type']} → {edge['to']}" for edge in change["edges"]]
     return "\n".join(lines or [f"Wrote {path}" for path in change["files"]]) or "Nothing changed."
-
-
-def _decoded(data: bytes) -> str:
-    return data.decode(detect_encoding(data), "replace")
-
-
-def _text(given: str) -> str:
-    return _decoded(sys.stdin.buffer.read()) if given == "-" else given
 
 
 @click.command("init")
@@ -59,10 +49,10 @@ def _unique_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 @log_command.command("session")
-@click.argument("file", type=click.File("rb"), required=False)
+@click.argument("file", type=TEXT_FILE, required=False)
 @click.option("--payload-json", metavar="JSON", help="The payload itself, in place of FILE or stdin.")
 @json_option
-def session(file: BinaryIO | None, payload_json: str | None, as_json: bool) -> None:
+def session(file: IO[bytes] | None, payload_json: str | None, as_json: bool) -> None:
     """Record a whole session from JSON, all or nothing.
 
     \b
@@ -72,7 +62,7 @@ def session(file: BinaryIO | None, payload_json: str | None, as_json: bool) -> N
         raise click.UsageError("Give the payload once: as FILE or with --payload-json.")
     if not file and payload_json is None and sys.stdin.isatty():
         raise click.UsageError("Give the payload as FILE, with --payload-json or on stdin.")
-    text = _decoded(file.read()) if file else _text("-" if payload_json is None else payload_json)
+    text = (text_of(file) or "") if file else text_or_stdin("-" if payload_json is None else payload_json)
     try:
         payload = json.loads(text, object_pairs_hook=_unique_keys, strict=False)
     except (ValueError, RecursionError) as error:
@@ -96,12 +86,12 @@ def note(text: str, as_json: bool, **given: Any) -> None:
     \b
     rmem log note "The River site needs a longer time constant" --phase modeling
     """
-    emit(client().memory.log.note(_text(text), **given), changes, as_json=as_json)
+    emit(client().memory.log.note(text_or_stdin(text), **given), changes, as_json=as_json)
 
 
 @log_command.command("decision")
 @click.argument("text")
-@click.option("--why", "--rationale", "why", metavar="TEXT", help="The reason.")
+@click.option("--why", metavar="TEXT", help="The reason.")
 @click.option("--alternative", "alternatives", metavar="TEXT", multiple=True, help="An option that was turned down.")
 @click.option("--supersedes", metavar="ID", multiple=True, help="A decision that this one replaces.")
 @json_option
@@ -111,7 +101,7 @@ def decision(text: str, as_json: bool, **given: Any) -> None:
     \b
     rmem log decision "Use PCEN" --why "It adds nine points" --alternative "Log-mel"
     """
-    emit(client().memory.log.decision(_text(text), **given), changes, as_json=as_json)
+    emit(client().memory.log.decision(text_or_stdin(text), **given), changes, as_json=as_json)
 
 
 @log_command.command("finding")
@@ -126,7 +116,7 @@ def finding(title: str, text: str, as_json: bool, **given: Any) -> None:
     \b
     rmem log finding "Mixup on spectrograms" --verdict failed --why "It blurs short calls"
     """
-    emit(client().memory.log.finding(title, _text(text), **given), changes, as_json=as_json)
+    emit(client().memory.log.finding(title, text_or_stdin(text), **given), changes, as_json=as_json)
 
 
 @log_command.command("checkpoint")
@@ -174,12 +164,6 @@ def output(path: str, as_json: bool, **given: Any) -> None:
     rmem log output refine-logs/EXPERIMENT_PLAN.md --description "Plan after review"
     """
     emit(client().memory.log.output(from_here(path), **given), changes, as_json=as_json)
-
-
-def from_here(path: str) -> str:
-    """A path is taken from the working directory if it exists there, unless -C names the project."""
-    named = click.get_current_context().find_root().params.get("folder")
-    return os.path.abspath(path) if not named and os.path.exists(path) else path
 
 
 @click.group("todo")

@@ -5,10 +5,10 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
+from rmem_graph.cli.inputs import TEXT_FILE, text_of
 from rmem_graph.cli.options import client, json_option, options, period_options
 from rmem_graph.cli.output import Json, emit, place, table, warn
-from rmem_graph.cli.referee import numbered, print_prompt_of
-from rmem_graph.cli.trace import TEXT_FILE, reviewer_options, score, text_of
+from rmem_graph.cli.reviewing import numbered, print_prompt_of, reviewer_options, score
 from rmem_graph.errors import RmemError
 from rmem_graph.reports.wording import counted
 
@@ -49,7 +49,7 @@ def meta_command() -> None:
 
 
 @meta_command.command()
-@click.option("--skill", help="Only this skill's signals.")
+@click.option("--skill", metavar="NAME", help="Only this skill's signals.")
 @click.option("--kind", type=click.Choice(list(_KINDS)), help="Only this kind, and every signal of it.")
 @_scope
 @json_option
@@ -95,7 +95,7 @@ def _analysis(found: Json, most: int | None) -> str:
 @click.argument("signal", required=False)
 @click.option("--diff", type=TEXT_FILE, metavar="FILE", help="Your draft, as a unified diff; - is stdin.")
 @click.option("--edited", type=TEXT_FILE, metavar="FILE", help="Your draft, as an edited copy of the SKILL.md.")
-@click.option("--rationale", default="", metavar="TEXT", help="Why this change answers the signal.")
+@click.option("--why", default="", metavar="TEXT", help="Why this change answers the signal.")
 @_scope
 @json_option
 def propose(signal: str | None, diff: IO[bytes] | None, edited: IO[bytes] | None, as_json: bool, **given: Any) -> None:

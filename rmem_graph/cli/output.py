@@ -84,6 +84,19 @@ def place(record: Json) -> str:
     return f"{record['path']}:{line}" if line else record["path"] or ""
 
 
+def headline(record: Json) -> str:
+    return f"{record['id']} {label(record)} {record['title']}  {place(record)}"
+
+
+def own_text(result: Json) -> str:
+    """The rendering of a result that carries its own."""
+    return str(result["text"])
+
+
+def pack_written(pack: Json) -> str:
+    return f"Wrote {pack['path']}: {pack['used']:,} of {pack['budget']:,} characters." if pack["path"] else ""
+
+
 def table(rows: Iterable[Sequence[str]]) -> str:
     """Aligned columns, counting wide characters double."""
     from unicodedata import east_asian_width

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from rmem_graph.cli.options import COUNT, client, json_option, options
-from rmem_graph.cli.output import Json, emit
+from rmem_graph.cli.output import emit, own_text, pack_written
 
 _budget_options = options(
     click.option("--budget", type=COUNT, metavar="CHARS", help="At most this many characters; 8,000 by default."),
@@ -35,15 +35,7 @@ def pack_command(stdout: bool, out: str | None, as_json: bool, **arguments: Any)
     rmem pack "rain noise" --budget 3000
     """
     pack = client().call("pack", write=not stdout, out=out and os.path.abspath(out), **arguments)
-    emit(pack, _text if stdout or not pack["path"] else _written, as_json=as_json)
-
-
-def _text(pack: Json) -> str:
-    return str(pack["text"])
-
-
-def _written(pack: Json) -> str:
-    return f"Wrote {pack['path']}: {pack['used']:,} of {pack['budget']:,} characters."
+    emit(pack, own_text if stdout or not pack["path"] else pack_written, as_json=as_json)
 
 
 @click.command("resume")
@@ -55,4 +47,4 @@ def resume_command(as_json: bool, **arguments: Any) -> None:
     \b
     rmem resume --budget 4000
     """
-    emit(client().call("resume", **arguments), _text, as_json=as_json)
+    emit(client().call("resume", **arguments), own_text, as_json=as_json)

@@ -15,7 +15,11 @@ def _listing(result: Json) -> str:
 
 @click.group("projects")
 def projects_command() -> None:
-    """Keep the list of projects that --all searches."""
+    """Keep the list of projects that --all searches.
+
+    \b
+    rmem projects add
+    """
 
 
 @projects_command.command("add")
@@ -34,7 +38,11 @@ def add(folder: str | None, name: str | None, as_json: bool) -> None:
 @projects_command.command("list")
 @json_option
 def list_projects(as_json: bool) -> None:
-    """List them."""
+    """List the projects, and mark the missing ones.
+
+    \b
+    rmem projects list
+    """
     emit(client().memory.projects.list(), _listing, as_json=as_json)
 
 
@@ -42,5 +50,9 @@ def list_projects(as_json: bool) -> None:
 @click.argument("name")
 @json_option
 def remove(name: str, as_json: bool) -> None:
-    """Take one off the list, by name or folder. Its files stay."""
+    """Take one off the list, by name or folder. Its files stay.
+
+    \b
+    rmem projects remove birdsong
+    """
     emit(client().memory.projects.remove(name), _listing, as_json=as_json)

@@ -5,15 +5,9 @@ from typing import Any
 
 import click
 
+from rmem_graph.cli.inputs import pairs
 from rmem_graph.cli.options import client, filter_options, json_option
-from rmem_graph.cli.output import Json, emit, label, place
-
-
-def pairs(given: tuple[str, ...]) -> dict[str, str]:
-    """`FIELD=VALUE` arguments."""
-    if wrong := [text for text in given if "=" not in text[1:]]:
-        raise click.UsageError(f"Expected FIELD=VALUE, not {wrong[0]!r}.")
-    return dict(text.split("=", 1) for text in given)
+from rmem_graph.cli.output import Json, emit, headline, label, place
 
 
 @click.command("list")
@@ -30,20 +24,19 @@ def list_command(where: tuple[str, ...], as_json: bool, **filters: Any) -> None:
 
 
 def render_listing(listing: Json) -> str:
-    lines = [f"{record['id']} {label(record)} {record['title']}  {place(record)}" for record in listing["records"]]
-    return "\n".join(lines) or "No record matches."
+    return "\n".join(map(headline, listing["records"])) or "No record matches."
 
 
 @click.command("show")
-@click.argument("name", metavar="ID")
+@click.argument("words", metavar="ID", nargs=-1, required=True)
 @json_option
-def show_command(name: str, as_json: bool) -> None:
+def show_command(words: tuple[str, ...], as_json: bool) -> None:
     """Show one record with its standing and its edges.
 
     \b
     rmem show claim:C2
     """
-    emit(client().call("show", name=name), render_page, as_json=as_json)
+    emit(client().call("show", name=" ".join(words)), render_page, as_json=as_json)
 
 
 def render_page(page: Json) -> str:

@@ -6,9 +6,11 @@ from typing import IO, Any
 
 import click
 
+from rmem_graph.cli.inputs import TEXT_FILE, text_of
 from rmem_graph.cli.options import client, json_option
 from rmem_graph.cli.output import Json, emit, place, table
-from rmem_graph.cli.trace import TEXT_FILE, reviewer_options, score, text_of
+from rmem_graph.cli.reviewing import numbered, print_prompt_of, reviewer_options, score
+from rmem_graph.reports.wording import fit
 
 _ENDINGS = {
     "passed": "Passed: the loop is over.",
@@ -24,10 +26,6 @@ def referee_command() -> None:
     \b
     rmem referee round paper/main.tex results.csv --reviewer "codex exec"
     """
-
-
-def print_prompt_of(prompt: str, as_json: bool) -> None:
-    emit({"prompt": prompt}, lambda result: result["prompt"], as_json=as_json)
 
 
 def _from_root(name: str, root: Path) -> str:
@@ -80,10 +78,6 @@ def rebut(rebuttal: IO[bytes], response: IO[bytes] | None, print_prompt: bool, a
         emit(referee.rebut(text, response=text_of(response), **asking), _round, as_json=as_json)
 
 
-def numbered(items: list[str]) -> str:
-    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
-
-
 def _round(result: Json) -> str:
     judged = ", ".join(filter(None, (score(result), result["verdict"], "handed in" * result["handed_in"])))
     kept = ", ".join(filter(None, (result["path"], result["trace"])))
@@ -116,15 +110,13 @@ def status(as_json: bool) -> None:
 
 
 def _loop(number: int, loop: Json) -> str:
-    from indexers.markdown import shorten
-
     about = ", ".join(filter(None, (loop["status"], loop["difficulty"])))
     rows = [
         (
             f"  round {it['number']}",
             (it["date"] or "")[:10],
             score(it),
-            shorten(it["verdict"], 48) + " (handed in)" * it["handed_in"],
+            fit(it["verdict"], 48) + " (handed in)" * it["handed_in"],
             place(it),
         )
         for it in loop["rounds"]

@@ -5,8 +5,17 @@ from typing import Any
 
 import click
 
-from rmem_graph.cli.options import COUNT, client, json_option, options, period_options
-from rmem_graph.cli.output import Json, emit, place, table
+from rmem_graph.cli.inputs import pairs
+from rmem_graph.cli.options import (
+    COUNT,
+    client,
+    json_option,
+    options,
+    period_options,
+    phase_option,
+)
+from rmem_graph.cli.output import Json, emit, own_text, place, table
+from rmem_graph.reports.wording import fit
 
 _period_options = options(
     period_options,
@@ -14,7 +23,6 @@ _period_options = options(
     click.option("--to", "--to-date", "to_date", hidden=True),
     click.option("--last", hidden=True),
 )
-_phase_option = click.option("--phase", metavar="PHASE", multiple=True, help="A research phase, such as modeling.")
 
 
 def _period(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -30,7 +38,7 @@ def _period(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _print(name: str, as_json: bool, arguments: dict[str, Any]) -> None:
-    emit(client().call(f"report.{name}", **arguments), lambda report: str(report["text"]), as_json=as_json)
+    emit(client().call(f"report.{name}", **arguments), own_text, as_json=as_json)
 
 
 @click.group("report")
@@ -75,7 +83,7 @@ def focus(as_json: bool, **arguments: Any) -> None:
 @report_command.command()
 @_period_options
 @click.option("--kind", metavar="KIND", multiple=True, help="Such as decision, experiment or finding.")
-@_phase_option
+@phase_option
 @json_option
 def timeline(as_json: bool, **arguments: Any) -> None:
     """What happened, day by day; the last 14 days by default.
@@ -139,7 +147,7 @@ def insights(as_json: bool, **arguments: Any) -> None:
 )
 @click.option("--metric", metavar="METRIC", multiple=True, help="Show these metrics instead of the commonest.")
 @click.option("--where", metavar="FIELD=VALUE", multiple=True, help="A CSV column or a frontmatter field.")
-@_phase_option
+@phase_option
 @_period_options
 @click.option("--limit", type=COUNT, metavar="N", help="At most this many runs.")
 @json_option
@@ -149,16 +157,14 @@ def experiments(as_json: bool, where: tuple[str, ...], **arguments: Any) -> None
     \b
     rmem report experiments --sort recall --where hypothesis=H1
     """
-    from rmem_graph.cli.records import pairs
-
     emit(client().call("report.experiments", where=pairs(where), **_period(arguments)), _comparison, as_json=as_json)
 
 
 def _comparison(comparison: Json) -> str:
-    from indexers.markdown import plain, shorten
+    from indexers.markdown import plain
 
     def cell(value: float | str) -> str:
-        return shorten(plain(value), 24) if isinstance(value, str) else f"{value:.{10 if abs(value) >= 1e5 else 6}g}"
+        return fit(plain(value), 24) if isinstance(value, str) else f"{value:.{10 if abs(value) >= 1e5 else 6}g}"
 
     arrows = {comparison["sort"]: " ↑" if comparison["ascending"] else " ↓"}
     header = ["run", "date", *(plain(name) + arrows.get(name, "") for name in comparison["metrics"])]
@@ -168,7 +174,7 @@ def _comparison(comparison: Json) -> str:
             (run["date"] or "-")[:10],
             *(cell(run["metrics"].get(name, "-")) for name in comparison["metrics"]),
             run["standing"] or "-",
-            shorten(plain("; ".join(filter(None, (run["title"], run["spec"])))), 70),
+            fit(plain("; ".join(filter(None, (run["title"], run["spec"])))), 70),
             place(run),
         ]
         for run in comparison["runs"]
@@ -213,7 +219,7 @@ def bootstrap_command() -> None:
 @click.argument("words", metavar="[QUESTION]", required=False)
 @click.option("--question", metavar="TEXT", help="What to look for.")
 @_period_options
-@_phase_option
+@phase_option
 @click.option("--type", metavar="TYPE", multiple=True, help="devlog, decisions, experiments or any other kind.")
 @click.option("--limit", type=COUNT, metavar="N", help="At most this many matches; 10 by default.")
 @_always_json

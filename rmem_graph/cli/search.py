@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from rmem_graph.cli.options import COUNT, client, filter_options, json_option
-from rmem_graph.cli.output import Json, emit, place, warn
+from rmem_graph.cli.output import Json, emit, own_text, place, warn
 
 _all_option = click.option("--all", "all_projects", is_flag=True, help="Search every project of `rmem projects` too.")
 # A question may begin with a dash, as in "--seed flag".
@@ -58,7 +58,7 @@ def _explanation(answer: Json) -> str:
 
 @click.command("tried", context_settings=_ANY_TEXT)
 @click.argument("proposal", nargs=-1, required=True)
-@click.option("--limit", type=COUNT, default=5, metavar="N", help="At most this many matches.")
+@click.option("--limit", type=COUNT, default=5, metavar="N", help="At most this many matches; 5 by default.")
 @_all_option
 @json_option
 def tried_command(proposal: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
@@ -67,8 +67,4 @@ def tried_command(proposal: tuple[str, ...], as_json: bool, **arguments: Any) ->
     \b
     rmem tried "clean up the audio before detection"
     """
-    emit(
-        client().call("tried", proposal=_text(proposal), **arguments),
-        lambda result: str(result["text"]),
-        as_json=as_json,
-    )
+    emit(client().call("tried", proposal=_text(proposal), **arguments), own_text, as_json=as_json)

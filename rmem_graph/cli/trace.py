@@ -1,39 +1,15 @@
-"""`trace`, and what the commands that take long text or call a reviewer share."""
+"""`trace`."""
 
 import sys
-from typing import IO, Any
+from typing import Any
 
 import click
 
-from rmem_graph.cli.options import client, json_option, options, period_options
+from rmem_graph.cli.inputs import TEXT_FILE, text_of
+from rmem_graph.cli.options import client, json_option, period_options
 from rmem_graph.cli.output import Json, emit, table
+from rmem_graph.cli.reviewing import score
 from rmem_graph.reports.wording import counted
-
-TEXT_FILE = click.File("rb")
-
-reviewer_options = options(
-    click.option(
-        "--reviewer", metavar="COMMAND", help="Reads a prompt and prints a review. By default, your config's."
-    ),
-    click.option("--timeout", metavar="SECONDS", type=float, default=900, show_default=True, help="For the reviewer."),
-    click.option("--print-prompt", is_flag=True, help="Print what would be sent, and change nothing."),
-    click.option("--response", type=TEXT_FILE, metavar="FILE", help="Hand in a reply got another way; - is stdin."),
-    click.option("--model", default="", metavar="NAME", help="The reviewer's model, for the trace."),
-)
-
-
-def text_of(stream: IO[bytes] | None) -> str | None:
-    """A whole file or stdin, in whatever encoding it was saved."""
-    from indexers.decoding import detect_encoding
-
-    if stream is None:
-        return None
-    data = stream.read()
-    return data.decode(detect_encoding(data), "replace")
-
-
-def score(item: Json) -> str:
-    return f"{item['score']:g}/{item['scale']}" if item["score"] is not None else "-"
 
 
 @click.group("trace")
@@ -46,17 +22,17 @@ def trace_command() -> None:
 
 
 @trace_command.command()
-@click.option("--skill", required=True, help="The skill that made the call.")
+@click.option("--skill", metavar="NAME", required=True, help="The skill that made the call.")
 @click.option("--purpose", required=True, help="A few words, such as round-1-review.")
-@click.option("--model", default="", help="The reviewer's model.")
-@click.option("--thread-id", default="", help="The reviewer's conversation.")
+@click.option("--model", metavar="NAME", default="", help="The reviewer's model.")
+@click.option("--thread-id", metavar="ID", default="", help="The reviewer's conversation.")
 @click.option("--prompt", help="What was sent; - is stdin.")
 @click.option("--prompt-file", type=TEXT_FILE, metavar="FILE", help="The same, from a file.")
 @click.option("--response", help="What came back; - is stdin.")
 @click.option("--response-file", type=TEXT_FILE, metavar="FILE", help="The same, from a file.")
 @click.option("--tool", default="", help="How the reviewer was reached.")
 @click.option("--file", "files", multiple=True, metavar="PATH", help="A file that the reviewer was given.")
-@click.option("--status", default="ok", show_default=True, help="Such as error, for a call that failed.")
+@click.option("--status", default="ok", help="ok by default, or such as error for a call that failed.")
 @click.option("--duration-ms", type=click.IntRange(0), metavar="N", help="How long the call took.")
 @click.option("--mode", type=click.Choice(["full", "meta", "off"]), help="By default ARIS_TRACE_MODE, or full.")
 @click.option("--new-run", is_flag=True, help="Start a run, even within an hour of the skill's last call.")
@@ -84,7 +60,7 @@ def _saved(saved: Json) -> str:
 
 
 @trace_command.command("list")
-@click.option("--skill", help="Only this skill's calls.")
+@click.option("--skill", metavar="NAME", help="Only this skill's calls.")
 @period_options
 @json_option
 def list_traces(as_json: bool, **filters: Any) -> None:
@@ -130,9 +106,9 @@ def _page(page: Json) -> str:
 
 
 @trace_command.command()
-@click.option("--until", "--older-than", "until", metavar="DATE", help="Runs last used up to this date, or 30d ago.")
+@click.option("--until", metavar="DATE", help="Runs last used up to this date, or 30d ago.")
 @click.option("--keep", type=click.IntRange(0), metavar="N", help="Spare each skill's newest N runs.")
-@click.option("--skill", help="Only this skill's runs.")
+@click.option("--skill", metavar="NAME", help="Only this skill's runs.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @json_option
 def prune(as_json: bool, **choice: Any) -> None:

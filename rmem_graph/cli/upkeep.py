@@ -22,6 +22,9 @@ def index_command(rebuild: bool, no_vectors: bool, all_versions: bool, as_json: 
     """Index everything now and wait for the vectors.
 
     Other commands index what they need by themselves.
+
+    \b
+    rmem index --no-vectors
     """
     report = client().call("index", rebuild=rebuild, vectors=not no_vectors, all_versions=all_versions)
     emit(report, _indexed, as_json=as_json)
@@ -41,6 +44,9 @@ def watch_command(poll: bool, as_json: bool) -> None:
     """Keep the index and the pack current, in the foreground.
 
     It also answers other commands, in place of the background service. With --json, each line is an object.
+
+    \b
+    rmem watch --poll
     """
     import json
     import logging
@@ -65,7 +71,11 @@ def watch_command(poll: bool, as_json: bool) -> None:
 
 @click.group("service")
 def service_command() -> None:
-    """Control the background process that makes answers instant."""
+    """Control the background process that makes answers instant.
+
+    \b
+    rmem service status
+    """
 
 
 def _state(status: Json) -> str:
@@ -77,7 +87,11 @@ def _state(status: Json) -> str:
 @service_command.command("start")
 @json_option
 def start(as_json: bool) -> None:
-    """Start it now. The first question would start it anyway."""
+    """Start it now. The first question would start it anyway.
+
+    \b
+    rmem service start
+    """
     from rmem_graph.service import control
 
     project = client()
@@ -92,7 +106,11 @@ def start(as_json: bool) -> None:
 @service_command.command("stop")
 @json_option
 def stop(as_json: bool) -> None:
-    """Save the index and stop it."""
+    """Save the index and stop it.
+
+    \b
+    rmem service stop
+    """
     from rmem_graph.service import control
 
     root = client().root
@@ -103,17 +121,25 @@ def stop(as_json: bool) -> None:
 @service_command.command("status")
 @json_option
 def status(as_json: bool) -> None:
-    """Say whether it is running."""
+    """Say whether it is running.
+
+    \b
+    rmem service status
+    """
     from rmem_graph.service import control
 
     emit(control.status(client().root), _state, as_json=as_json)
 
 
 @service_command.command("logs")
-@click.option("--limit", type=COUNT, default=50, metavar="N", help="The last N lines.")
+@click.option("--limit", type=COUNT, default=50, metavar="N", help="The last N lines; 50 by default.")
 @json_option
 def logs(limit: int, as_json: bool) -> None:
-    """Print the end of its log."""
+    """Print the end of its log.
+
+    \b
+    rmem service logs --limit 20
+    """
     path, lines = service_file(client().root, "log"), []
     if os.path.exists(path):
         with open(path, encoding="utf-8", errors="replace") as log:
@@ -124,7 +150,11 @@ def logs(limit: int, as_json: bool) -> None:
 @click.command("doctor")
 @json_option
 def doctor_command(as_json: bool) -> None:
-    """Check sources, model, index and service, and say how to mend faults."""
+    """Check sources, model, index and service, and say how to mend faults.
+
+    \b
+    rmem doctor
+    """
     emit(client().call("doctor"), _diagnosis, as_json=as_json)
 
 

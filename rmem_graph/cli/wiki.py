@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import click
 
 from indexers.decoding import decode
-from rmem_graph.cli.log import changes, from_here
+from rmem_graph.cli.inputs import TEXT_FILE, from_here, pairs
+from rmem_graph.cli.log import changes
 from rmem_graph.cli.options import COUNT, client, json_option, options
-from rmem_graph.cli.output import Json, emit
-from rmem_graph.cli.records import pairs
+from rmem_graph.cli.output import Json, emit, pack_written
 from rmem_graph.places import default_root, is_project
 
 _folder_argument = options(click.argument("wiki", required=False), json_option)
@@ -61,7 +61,7 @@ def init(**given: Any) -> None:
 @wiki_command.command("slug")
 @click.argument("title")
 @click.option("--author", metavar="NAME", default="", help="The first author.")
-@click.option("--year", type=int, default=0, help="The year.")
+@click.option("--year", type=int, metavar="YEAR", default=0, help="The year.")
 @json_option
 def slug(as_json: bool, **given: Any) -> None:
     """Print the slug that a paper would get.
@@ -143,7 +143,7 @@ def add_edge(**given: Any) -> None:
 @click.option("--arxiv-id", metavar="ID", help="An arXiv id or address; the rest is then fetched.")
 @click.option("--title", metavar="TEXT", help="The title.")
 @click.option("--authors", metavar="A,B", help="The authors.")
-@click.option("--year", type=int, help="The year.")
+@click.option("--year", type=int, metavar="YEAR", help="The year.")
 @click.option("--venue", metavar="TEXT", help="The journal or conference.")
 @click.option("--external-id-doi", "--doi", "doi", metavar="DOI", help="The DOI.")
 @click.option("--thesis", metavar="TEXT", help="The paper in one line.")
@@ -159,22 +159,18 @@ def ingest_paper(**given: Any) -> None:
     _run("ingest_paper", **given)
 
 
-def _text_of(file: BinaryIO) -> str:
-    return decode("", file.read())[0]
-
-
 @wiki_command.command("sync")
 @click.option("--arxiv-ids", metavar="A,B", default="", help="arXiv ids.")
-@click.option("--from-file", type=click.File("rb"), help="One arXiv id a line, or a BibTeX file.")
+@click.option("--from-file", type=TEXT_FILE, metavar="FILE", help="One arXiv id a line, or a BibTeX file.")
 @click.option("--update-on-exist", is_flag=True, help="Refresh known papers' metadata; their notes stay.")
 @_folder_argument
-def sync(arxiv_ids: str, from_file: BinaryIO | None, **given: Any) -> None:
+def sync(arxiv_ids: str, from_file: IO[bytes] | None, **given: Any) -> None:
     """Add many papers, from arXiv ids or BibTeX. Thank you to arXiv for its open metadata.
 
     \b
     rmem wiki sync --from-file library.bib
     """
-    text = _text_of(from_file) if from_file else ""
+    text = decode("", from_file.read())[0] if from_file else ""
     is_bibtex = any(line.lstrip().startswith("@") for line in text.split("\n"))
     listed = [line.partition("#")[0] for line in ([] if is_bibtex else text.split("\n"))]
     ids = " ".join([arxiv_ids, *listed]).replace(",", " ").split()
@@ -201,11 +197,7 @@ def rebuild_query_pack(**given: Any) -> None:
     \b
     rmem wiki rebuild_query_pack --max-chars 8000
     """
-    _run("rebuild_query_pack", render=_pack, **given)
-
-
-def _pack(pack: Json) -> str:
-    return f"Wrote {pack['path']}: {pack['used']:,} of {pack['budget']:,} characters" if pack["path"] else ""
+    _run("rebuild_query_pack", render=pack_written, **given)
 
 
 @wiki_command.command("stats")

@@ -75,7 +75,7 @@ class Meta:
         *,
         diff: str | None = None,
         edited: str | None = None,
-        rationale: str = "",
+        why: str = "",
         all_projects: bool = False,
         since: str | None = None,
         until: str | None = None,
@@ -90,7 +90,7 @@ class Meta:
         found = self.analyze(all_projects=all_projects, since=since, until=until)
         strong = [it for it in found.signals if it.strong]
         chosen = [_strong_signal(found, signal)] if signal else list(filter(drafting.is_computable, strong))
-        made = [self._propose(it, diff, edited, rationale, all_projects) for it in chosen]
+        made = [self._propose(it, diff, edited, why, all_projects) for it in chosen]
         if found.enough_data:
             gate.mark_optimized(self._root)
         answered = {it.signal.id for it in proposals.load_all(self._root)[0] if it.state == "applied"}

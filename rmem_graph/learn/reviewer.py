@@ -137,7 +137,7 @@ def _words(command: str, root: Path) -> tuple[str, ...]:
     if not words:
         raise UsageError(
             f'No reviewer is set. Put reviewer = "codex exec" in {config_files(root)[0]}, set RMEM_REVIEWER or give'
-            " --reviewer. Or take the prompt from --print-prompt and hand in the reply with --response."
+            " --reviewer. Or take the prompt from --print-prompt and hand in the reply with --response-file."
         )
     if not (program := shutil.which(os.path.expanduser(words[0]))):
         raise RmemError(f"The reviewer {words[0]!r} is not a program that can be run. Install it or give its path.")

@@ -98,9 +98,9 @@ class Reports:
         notices = list(dict.fromkeys(f"{problem.path}:{problem.line or 1}: {problem.message}." for problem in problems))
         return jobs.jobs_report(snapshot, (record for parsed in files for record in parsed.records), notices)
 
-    def lint(self, *, rule: Many = None, everything: bool = False, write: bool = False) -> Lint:
-        """Faults and neglect, each with its fix. `everything` keeps `text` whole; `write` saves `LINT_REPORT.md`."""
-        return lint.lint(self._workspace, as_list(",".join(many(rule))), everything=everything, write=write)
+    def lint(self, *, rule: Many = None, full: bool = False, write: bool = False) -> Lint:
+        """Faults and neglect, each with its fix. `full` keeps `text` whole; `write` saves `LINT_REPORT.md`."""
+        return lint.lint(self._workspace, as_list(",".join(many(rule))), full=full, write=write)
 
     def bootstrap(self) -> Bootstrap:
         """The overview, the latest entries, the todos and a plan, under research-memory's keys."""

@@ -56,7 +56,7 @@ RULES = {
 }
 
 
-def lint(workspace: Workspace, only: Sequence[str], *, everything: bool, write: bool) -> Lint:
+def lint(workspace: Workspace, only: Sequence[str], *, full: bool, write: bool) -> Lint:
     for name in only:
         if name not in RULES:
             raise UsageError(f"Unknown rule {name!r}.{did_you_mean(name, list(RULES)) or ' Use ' + ', '.join(RULES)}")
@@ -75,7 +75,7 @@ def lint(workspace: Workspace, only: Sequence[str], *, everything: bool, write: 
         ideation=ideation,
         passed=not any(only or finding.severity != NOTE for finding in findings),
         path=path,
-        text=_text(findings, ideation, whole=everything or bool(only)),
+        text=_text(findings, ideation, whole=full or bool(only)),
         notices=workspace.notices(snapshot) + notices,
     )
 

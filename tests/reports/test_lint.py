@@ -121,7 +121,7 @@ def test_many_suggestions_do_not_bury_one_fault(memory, wiki):
     result = memory.report.lint()
     assert result.findings[0].rule == "dangling-id" and len(result.findings) == 60
     assert len(result.text.splitlines()) < 20 and "rmem lint --rule orphan" in result.text
-    assert "paper:p59" in memory.report.lint(everything=True).text
+    assert "paper:p59" in memory.report.lint(full=True).text
 
 
 def test_ideation_is_suggested_by_what_happened_since_the_last_idea(memory, wiki, write, day):

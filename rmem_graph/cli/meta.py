@@ -119,7 +119,7 @@ def _proposed(made: Json) -> str:
 def _judged(review: Json) -> str:
     by = "handed in, not run by rmem" if review["handed_in"] else f"by {review['reviewer']}"
     head = ", ".join(filter(None, (score(review), review["verdict"], by)))
-    return f"Review: {head}\n{numbered(review['items'])}".strip()
+    return f"Review: {head}\n{numbered(review['action_items'])}".strip()
 
 
 def _described(proposal: Json) -> str:

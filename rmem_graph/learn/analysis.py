@@ -10,7 +10,6 @@ from indexers.model import Kind
 from indexers.structured import as_text
 from indexers.table import EVENT_LOG
 from rmem_graph.files import inside
-from rmem_graph.graph.filters import moment, within
 from rmem_graph.learn.activity import Cited, Incident, read_activity
 from rmem_graph.learn.convergence import convergence
 from rmem_graph.learn.due import ENOUGH_RUNS
@@ -21,6 +20,7 @@ from rmem_graph.learn.repeats import repeats
 from rmem_graph.learn.signals import KINDS, REPEATS, Signal, Study, cite
 from rmem_graph.places import is_project
 from rmem_graph.projects import Projects
+from rmem_graph.reports.periods import Period
 from rmem_graph.reports.wording import counted
 from rmem_graph.workspace import Workspace
 
@@ -36,18 +36,17 @@ class Analysis:
     notices: list[str]
 
 
-def gather(workspace: Workspace, *, everywhere: bool, since: str | None = None, until: str | None = None) -> Study:
-    snapshot = workspace.snapshot()
-    first, last = (moment(text, snapshot) if text else None for text in (since, until))
-    log = Path.home() / EVENT_LOG if everywhere else inside(workspace.root, EVENT_LOG)
-    activity = read_activity(log, str(log) if everywhere else EVENT_LOG, first, last)
+def gather(workspace: Workspace, *, all_projects: bool, since: str | None = None, until: str | None = None) -> Study:
+    period = Period.of(workspace.snapshot(), since, until)
+    log = Path.home() / EVENT_LOG if all_projects else inside(workspace.root, EVENT_LOG)
+    activity = read_activity(log, str(log) if all_projects else EVENT_LOG, period.since, period.until)
     loops: list[Loop] = []
     calls, failed = [], []
-    for project in _projects(workspace, activity.folders) if everywhere else [workspace]:
+    for project in _projects(workspace, activity.folders) if all_projects else [workspace]:
         prefix = "" if project is workspace else f"{project.root}/"
-        loops += [loop for loop in _loops(project, prefix) if within(loop.rounds[-1].date, first, last)]
+        loops += [loop for loop in _loops(project, prefix) if period.holds(loop.rounds[-1].date)]
         for record in reversed(project.snapshot().of_kind(Kind.TRACE)):
-            if within(record.date, first, last):
+            if period.holds(record.date):
                 status = as_text(record.fields.get("status")) or "ok"
                 text = as_text(record.fields.get("error")) or f"The reviewer call ended with status {status}"
                 cited = Cited(prefix + record.path, record.start_line, record.date or "", text)

@@ -61,7 +61,9 @@ def runs_since_optimize(root: str) -> int:
 
 def _moments_apart(first: str, second: str) -> bool:
     """Two loggers write the same event within a second or two."""
-    return bool(first and second) and abs(datetime.fromisoformat(second) - datetime.fromisoformat(first)).seconds < 3
+    if not (first and second):
+        return False
+    return abs(datetime.fromisoformat(second) - datetime.fromisoformat(first)).total_seconds() < 3
 
 
 def _last_optimize(root: str) -> str:

@@ -1,6 +1,5 @@
 """`Memory.meta`: find what the logs say about skills, and patch a skill once a reviewer and the user agree."""
 
-import builtins
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -17,7 +16,7 @@ from rmem_graph.learn.replies import refuses
 from rmem_graph.learn.reviewer import TIMEOUT_SECONDS, Reviewer
 from rmem_graph.learn.signals import KINDS, Signal
 from rmem_graph.learn.skills import find_skill, require_skill
-from rmem_graph.learn.trace_files import Call
+from rmem_graph.learn.trace_files import Call, skill_name
 from rmem_graph.pack.budget import Budget
 from rmem_graph.pack.making import make_pack
 from rmem_graph.reports.ages import now
@@ -37,7 +36,13 @@ class Proposals:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Change:
+class ProposalListing:
+    proposals: list[Proposal]
+    notices: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ProposalChange:
     proposal: Proposal
     notices: list[str]
 
@@ -65,7 +70,8 @@ class Meta:
         """Signals from events, traces and reviews, each with its counts and the lines behind it."""
         if kind:
             check_choice("kind", kind, KINDS)
-        found = analyze(gather(self._workspace, everywhere=all_projects, since=since, until=until))
+        skill = skill_name(skill) if skill else None
+        found = analyze(gather(self._workspace, all_projects=all_projects, since=since, until=until))
         wanted = [it for it in found.signals if skill in (None, it.skill) and kind in (None, it.kind)]
         return replace(found, signals=wanted)
 
@@ -100,10 +106,10 @@ class Meta:
         to_draft = [it for it in left if it.skill not in missing]
         return Proposals(proposals=made, to_draft=to_draft, notices=found.notices + notices)
 
-    def list(self) -> Proposals:
+    def list(self) -> ProposalListing:
         """Every proposal, oldest first."""
         found, faults = proposals.load_all(self._root)
-        return Proposals(proposals=found, to_draft=[], notices=faults)
+        return ProposalListing(proposals=found, notices=faults)
 
     def show(self, proposal: str) -> Proposal:
         return proposals.load(self._root, proposal)
@@ -120,7 +126,7 @@ class Meta:
         response: str | None = None,
         model: str = "",
         timeout: float = TIMEOUT_SECONDS,
-    ) -> Change:
+    ) -> ProposalChange:
         """Have the diff and its evidence judged by the reviewer command, or hand in a reviewer's `response`."""
         found = self._reviewable(proposal)
         call = Call(skill=META_SKILL, purpose=f"review-{found.id}", prompt=self._prompt(found), model=model)
@@ -132,7 +138,7 @@ class Meta:
             score=reading.score,
             scale=reading.scale,
             verdict=reading.verdict,
-            items=builtins.list(reading.items),
+            action_items=[*reading.items],
             reviewer=reply.reviewer,
             handed_in=reply.handed_in,
             trace=reply.trace,
@@ -141,28 +147,28 @@ class Meta:
         )
         with proposals.one_at_a_time(self._root):
             proposals.add_review(self._root, self._reviewable(found.id), review, reply.text)
-        return Change(proposal=self.show(found.id), notices=reply.notices)
+        return ProposalChange(proposal=self.show(found.id), notices=reply.notices)
 
-    def apply(self, proposal: str, *, confirm: Callable[[Proposal], bool]) -> Change:
+    def apply(self, proposal: str, *, confirm: Callable[[Proposal], bool]) -> ProposalChange:
         """Patch the skill, if the review passed, the file is unchanged, and `confirm` gets the user's yes.
 
         It takes a function so that no request from outside the process can stand in for the user.
         """
-        return Change(proposal=gate.apply(self._root, proposal, confirm), notices=[])
+        return ProposalChange(proposal=gate.apply(self._root, proposal, confirm), notices=[])
 
-    def revert(self, proposal: str, *, force: bool = False) -> Change:
+    def revert(self, proposal: str, *, force: bool = False) -> ProposalChange:
         """Restore the skill's bytes. `force` does so even after other edits, and keeps a copy of them."""
         reverted, notices = gate.revert(self._root, proposal, force=force)
-        return Change(proposal=reverted, notices=notices)
+        return ProposalChange(proposal=reverted, notices=notices)
 
     def report(self) -> Effects:
         """Each applied patch with its signal before and after."""
         found, faults = proposals.load_all(self._root)
         applied = [it for it in found if it.applied_at]
-        studies = {scope: gather(self._workspace, everywhere=scope) for scope in {it.everywhere for it in applied}}
-        return Effects(patches=[effect(studies[it.everywhere], it) for it in applied], notices=faults)
+        studies = {scope: gather(self._workspace, all_projects=scope) for scope in {it.all_projects for it in applied}}
+        return Effects(patches=[effect(studies[it.all_projects], it) for it in applied], notices=faults)
 
-    def _propose(self, signal: Signal, diff: str | None, edited: str | None, why: str, everywhere: bool) -> Proposal:
+    def _propose(self, signal: Signal, diff: str | None, edited: str | None, why: str, all_projects: bool) -> Proposal:
         skill = require_skill(self._root, signal.skill or "")
         base = skill.real.read_bytes()
         before = lines_of(base)
@@ -174,7 +180,7 @@ class Meta:
             after = drafting.with_default(before, signal)
             why = why or f"Most runs ask for {signal.details['value']}, so it should be the default."
         checked = drafting.checked_diff(skill, before, after)
-        return proposals.store(self._root, skill, base, checked, signal, mask(why), everywhere=everywhere)
+        return proposals.store(self._root, skill, base, checked, signal, mask(why), all_projects=all_projects)
 
     def _reviewable(self, name: str) -> Proposal:
         """Asking until a reviewer says yes is no review. A rejection stands until the evidence has doubled."""
@@ -188,7 +194,7 @@ class Meta:
         skill = require_skill(self._root, proposal.skill).real.read_bytes()
         context = make_pack(self._workspace, Budget(_PACK_CHARS, None), profile="meta").text
         earlier = [it for it in self.list().proposals if it.signal.id == proposal.signal.id and it.id != proposal.id]
-        objections = [item for it in earlier if it.review and not it.review.passed for item in it.review.items]
+        objections = [item for it in earlier if it.review and not it.review.passed for item in it.review.action_items]
         return patch_prompt(proposal, "\n".join(lines_of(skill)), context, objections)
 
 

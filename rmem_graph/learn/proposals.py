@@ -31,7 +31,7 @@ class PatchReview:
     score: float
     scale: int
     verdict: str
-    items: list[str]
+    action_items: list[str]
     reviewer: str
     handed_in: bool
     trace: str | None
@@ -51,7 +51,7 @@ class Proposal:
     diff: str
     rationale: str
     signal: Signal
-    everywhere: bool
+    all_projects: bool
     base_sha256: str
     digest: str
     created: str
@@ -80,7 +80,7 @@ def _digest(target: str, base: str, diff: bytes) -> str:
 
 
 def store(
-    root: Path, skill: SkillFile, base: bytes, diff: str, signal: Signal, rationale: str, *, everywhere: bool
+    root: Path, skill: SkillFile, base: bytes, diff: str, signal: Signal, rationale: str, *, all_projects: bool
 ) -> Proposal:
     """Proposing the same change again refreshes its evidence, and keeps its reviews."""
     data = diff.encode("utf-8", "surrogateescape")
@@ -91,7 +91,7 @@ def store(
         created = read_object(folder / "proposal.json").get("created") or now()
         write_atomically(folder / "patch.diff", data)
         write_sealed(
-            folder / "proposal.json", about | {"created": created, "global": everywhere, "signal": to_json(signal)}
+            folder / "proposal.json", about | {"created": created, "global": all_projects, "signal": to_json(signal)}
         )
     return load(root, name)
 
@@ -159,7 +159,7 @@ def _load(root: Path, name: str) -> Proposal:
         diff=diff.decode("utf-8", "surrogateescape"),
         rationale=str(about["rationale"]),
         signal=Signal(**signal),
-        everywhere=bool(about["global"]),
+        all_projects=bool(about["global"]),
         base_sha256=base,
         digest=whole,
         created=str(about["created"]),

@@ -16,6 +16,7 @@ from indexers.secrets import mask
 from indexers.structured import as_text
 from rmem_graph.errors import RmemError, UsageError
 from rmem_graph.files import inside, locked
+from rmem_graph.graph.filters import many
 from rmem_graph.learn import loop_text
 from rmem_graph.learn.grouping import model_of
 from rmem_graph.learn.history import Loop, is_stale, read_loops, states
@@ -85,20 +86,26 @@ class Referee:
         self,
         files: Sequence[str] = (),
         *,
+        difficulty: str | None = None,
+        max_rounds: int | None = None,
+        threshold: float | None = None,
+        skill: str | None = None,
+        new_loop: bool = False,
+        resume: bool = False,
         reviewer: str | None = None,
         response: str | None = None,
         model: str = "",
         timeout: float = TIMEOUT_SECONDS,
         actions: str = "",
-        **loop: Any,
     ) -> RoundResult:
         """Have files reviewed by the reviewer command, or hand in a reviewer's `response` to `prompt`.
 
-        `actions` records what was done since the last round, and is not sent. `loop` is as for `prompt`.
+        `actions` records what was done since the last round, and is not sent.
         """
         asked = Reviewer.of(self._workspace.config, reviewer, response, timeout)
+        settings = {"difficulty": difficulty, "max_rounds": max_rounds, "threshold": threshold, "skill": skill}
         with self._alone():
-            plan = self._plan(files, **loop)
+            plan = self._plan(files, new_loop=new_loop, resume=resume, **settings)
             before, places = plan.state, plan.places
             began = as_text(before.saved.get("round_started"))
             self._begin(places, before, began or now())
@@ -186,11 +193,11 @@ class Referee:
         with locked(self._workspace.make_state_folder() / "referee.lock", seconds=1):
             yield
 
-    def _plan(self, files: Sequence[str], *, new_loop: bool = False, resume: bool = False, **settings: Any) -> _Plan:
+    def _plan(self, files: Sequence[str], *, new_loop: bool, resume: bool, **settings: Any) -> _Plan:
         recovered = recover(self._root)
         places = Places.of(self._root)
         state, notices = next_state(self._root, places.state, new_loop=new_loop, resume=resume, has_files=bool(files))
-        state = state.with_options(files=(files,) if isinstance(files, str) else tuple(files), **settings)
+        state = state.with_options(files=many(files), **settings)
         if state.round >= state.max_rounds:
             raise RmemError(
                 f"The loop has had {state.round} of {state.max_rounds} rounds. Give --new-loop or more --max-rounds."

@@ -14,8 +14,9 @@ from indexers.secrets import mask
 from indexers.structured import as_list, as_text, load_json
 from rmem_graph.errors import RmemError, UsageError, did_you_mean
 from rmem_graph.files import inside, locked
-from rmem_graph.graph.filters import moment, within
+from rmem_graph.graph.filters import many, moment, within
 from rmem_graph.learn.trace_files import TRACES, Call, SavedTrace, lock_file, save_call, skill_name
+from rmem_graph.reports.periods import Period
 from rmem_graph.workspace import Workspace
 
 
@@ -38,7 +39,7 @@ class TracePage(Trace):
     prompt: str
     response: str
     error: str
-    files_referenced: tuple[str, ...]
+    files_referenced: list[str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -82,7 +83,7 @@ class Traces:
             model=model,
             thread_id=thread_id,
             tool=tool,
-            files=tuple(files),
+            files=many(files),
             status=status,
             duration_ms=duration_ms,
         )
@@ -90,13 +91,12 @@ class Traces:
 
     def list(self, *, skill: str | None = None, since: str | None = None, until: str | None = None) -> TraceListing:
         """Reviewer calls, oldest first."""
-        snapshot = self._workspace.snapshot()
-        first, last = (moment(text, snapshot) if text else None for text in (since, until))
+        period = Period.of(self._workspace.snapshot(), since, until)
         return TraceListing(
             traces=[
                 Trace(**_summary(record))
                 for record in self._records()
-                if within(record.date, first, last) and (not skill or record.fields["skill"] == skill_name(skill))
+                if period.holds(record.date) and (not skill or record.fields["skill"] == skill_name(skill))
             ]
         )
 
@@ -120,7 +120,7 @@ class Traces:
             prompt=asked or self._long_prompt(record),
             response="" if record.text == asked else record.text,
             error=as_text(record.fields.get("error")),
-            files_referenced=as_list(record.fields.get("files_referenced")),
+            files_referenced=[*as_list(record.fields.get("files_referenced"))],
         )
 
     def prune(

@@ -3,8 +3,11 @@ import subprocess
 import sys
 from itertools import combinations
 
+import pytest
+
 from benchmarks import meta_log
 from rmem_graph import Memory
+from rmem_graph.errors import UsageError
 from rmem_graph.learn import due
 from rmem_graph.learn.grouping import group, model_of
 from rmem_graph.learn.overrides import settings
@@ -142,3 +145,18 @@ def test_runs_are_counted_from_the_last_optimization_with_light_imports(memory, 
     assert due.runs_since_optimize(str(root)) == 2
     code = "import sys, rmem_graph.learn.due; sys.exit('rmem_graph.workspace' in sys.modules or 'numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_runs_a_whole_day_apart_in_one_session_are_two_runs(root, write):
+    times = ("2026-03-01T10:00:00Z", "2026-03-01T10:00:01Z", "2026-03-02T10:00:01Z")
+    events = (json.dumps({"ts": ts, "session": "s", "event": "skill_invoke", "skill": "polish"}) for ts in times)
+    write({".aris/meta/events.jsonl": "\n".join(events)})
+    assert due.runs_since_optimize(str(root)) == 2
+
+
+def test_a_skill_may_be_named_as_it_is_typed_and_a_period_must_run_forwards(memory, log_runs):
+    log_runs(5)
+    assert [it.id for it in memory.meta.analyze(skill="/polish").signals] == ["usage:polish"]
+    for look in (memory.meta.analyze, memory.trace.list):
+        with pytest.raises(UsageError, match="Swap"):
+            look(since="2026-05", until="2026-04")

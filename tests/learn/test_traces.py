@@ -76,3 +76,8 @@ def test_prune_deletes_only_the_runs_asked_for(memory, write, root):
     assert len(memory.trace.prune(until="30d", dry_run=True).runs) == 3
     assert [run[-16:-6] for run in memory.trace.prune(until="30d", keep=2).runs] == ["2020-01-01", "2020-02-01"]
     assert len(memory.trace.list().traces) == 2
+
+
+def test_one_file_may_be_given_without_a_list(memory):
+    memory.trace.save(skill="a", purpose="b", response="Score: 5/10", files="paper.tex")
+    assert memory.trace.show().files_referenced == ["paper.tex"]

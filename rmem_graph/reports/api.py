@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 from indexers.jobs import FILE_NAMES
 from indexers.structured import as_list
@@ -16,6 +17,7 @@ from rmem_graph.sources.job_folders import read_job_folders
 from rmem_graph.workspace import Workspace
 
 _TIMELINE_DAYS = 14
+_Result = TypeVar("_Result", Report, Comparison)
 
 
 class Reports:
@@ -24,8 +26,8 @@ class Reports:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 
-    def _noticed(self, snapshot: Snapshot, report: Report) -> Report:
-        return replace(report, notices=self._workspace.notices(snapshot))
+    def _noticed(self, snapshot: Snapshot, result: _Result) -> _Result:
+        return replace(result, notices=self._workspace.notices(snapshot) + result.notices)
 
     def status(self) -> Report:
         """The objective, the stage, the last entry, the phase and the counts."""
@@ -86,7 +88,8 @@ class Reports:
         snapshot = self._workspace.snapshot()
         period = Period.of(snapshot, since, until)
         filters = replace(Filters.of(snapshot, phase=phase, where=where), since=period.since, until=period.until)
-        return experiments.compare(snapshot, filters, sort, ascending, as_list(",".join(many(metric))), limit)
+        comparison = experiments.compare(snapshot, filters, sort, ascending, as_list(",".join(many(metric))), limit)
+        return self._noticed(snapshot, comparison)
 
     def jobs(self, *, folders: Many = None) -> Jobs:
         """Queue and watchdog jobs, from the project, the user's `job_folders` and any other `folders`."""

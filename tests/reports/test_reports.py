@@ -158,3 +158,8 @@ def test_the_command_line_takes_research_memorys_spellings(rmem, example, day):
     assert rmem.json("report", "review", "--last-month")["since"] == day(30)
     assert "given twice" in rmem("report", "timeline", "--last", "7d", "--since", "2026", code=2).stderr
     assert rmem("report", "experiments", "--sort", "recall").stdout.splitlines()[1].startswith("exp:run_0304a")
+
+
+def test_a_long_one_word_metric_is_cut_and_not_left_blank(rmem, write):
+    write({"memory/experiments.csv": "experiment_id,model,metrics\na,cnn,best=runs/2026/cnn_pcen_final.ckpt"})
+    assert "runs/2026/cnn_pcen" in rmem("report", "experiments").stdout

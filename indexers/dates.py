@@ -80,11 +80,10 @@ def date_in(fields: Mapping[str, Any], keys: tuple[str, ...] = DATE_KEYS) -> str
 
 
 def day_comes_first(text: str) -> bool | None:
-    """Whether a file writes `25/03/2026` or `03/25/2026`; None when none of its dates tells."""
-    for first, second in _EITHER_WAY.findall(text):
-        if (int(first) > 12) != (int(second) > 12):
-            return int(first) > 12
-    return None
+    """Whether a file writes `25/03/2026` or `03/25/2026`; None when its dates do not tell, or disagree."""
+    pairs = [(int(first) > 12, int(second) > 12) for first, second in _EITHER_WAY.findall(text)]
+    telling = {first for first, second in pairs if first != second}
+    return telling.pop() if len(telling) == 1 else None
 
 
 def ambiguity(text: str) -> str | None:

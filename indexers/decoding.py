@@ -76,7 +76,9 @@ def _is_korean(data: bytes) -> bool:
 def decode(path: str, data: bytes, declared: str | None = None) -> tuple[str, list[Problem]]:
     """Printable text with `\\n` line ends, and whatever could not be read."""
     encoding = detect_encoding(data, declared)
-    if b"\0" in data[:4096] and not encoding.startswith(("utf-16", "utf-32")):
+    if data.rstrip(b"\0").count(b"\0", 0, 4096) * 10 > min(len(data), 4096) and not encoding.startswith(
+        ("utf-16", "utf-32")
+    ):
         return "", [Problem(path, None, "holds binary data, not text; save it as UTF-8 or exclude it in rmem.toml")]
     problems: list[Problem] = []
     try:

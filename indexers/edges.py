@@ -1,5 +1,7 @@
 """`graph/edges.jsonl`, and node-link `edges.json`."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,9 +10,11 @@ from indexers.model import Kind, Link, Origin, Parsed, Problem, Record, Source
 from indexers.structured import as_text, json_lines, load_json
 
 
-def index_edge_lines(source: Source) -> Parsed:
+def index_edges(source: Source) -> Parsed:
     """The links, and what their evidence says as a note, since it is often written nowhere else."""
     parsed = _links(source.path, json_lines(source.lines))
+    if parsed.problems and (whole := _as_one_document(source)):
+        return whole
     lines = [""] * len(source.lines)
     for link in parsed.links:
         if link.evidence:
@@ -30,16 +34,15 @@ def index_edge_lines(source: Source) -> Parsed:
     return parsed
 
 
-def index_node_link(source: Source) -> Parsed:
+def _as_one_document(source: Source) -> Parsed | None:
+    """A JSON array of edges, or a node-link object."""
     try:
-        value = load_json(source.text.strip() or "[]")
+        value = load_json(source.text)
     except ValueError:
-        return index_edge_lines(source)
-    rows = value.get("edges") or value.get("links") or [] if isinstance(value, dict) else value
-    return _links(
-        source.path,
-        ((1, row if isinstance(row, dict) else None) for row in (rows if isinstance(rows, list) else [None])),
-    )
+        return None
+    rows = value.get("edges", value.get("links", [value])) if isinstance(value, dict) else value
+    found = rows if isinstance(rows, list) else [None]
+    return _links(source.path, ((1, row if isinstance(row, dict) else None) for row in found))
 
 
 def _first(row: dict[str, Any], *keys: str) -> str:
@@ -55,7 +58,8 @@ def _links(path: str, rows: Iterable[tuple[int, dict[str, Any] | None]]) -> Pars
             message = 'not an edge; write one {"from": …, "to": …, "type": …} object a line'
             parsed.problems.append(Problem(path, line, message))
             continue
-        edge_type = _first(row, "type", "relation", "label").casefold().replace(" ", "_").replace("-", "_") or "related"
+        stated = unicodedata.normalize("NFKC", _first(row, "type", "relation", "label"))
+        edge_type = "_".join(re.findall(r"\w+", stated.casefold())) or "related"
         evidence = _first(row, "evidence", "note", "notes", "reason")
         parsed.links.append(Link(source, target, edge_type, Origin.EDGES, path, line, evidence, date_in(row)))
     return parsed

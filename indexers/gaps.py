@@ -62,7 +62,13 @@ def _rows(lines: list[str]) -> _Found:
         if named := _NAMED.match(plain(first)):
             summary = next((cell for name, cell in row.items() if _SUMMARY_COLUMN.search(name)), "")
             status = next((row[name] for name in _STATUS_NAMES if name in row), "")
-            yield index, index + 1, named[1], named[2] or summary or max(others, key=len, default=""), plain(status)
+            yield (
+                index,
+                index + 1,
+                named[1],
+                named[2] or summary or max((cell for cell in others if cell != status), key=len, default=""),
+                plain(status),
+            )
 
 
 def _bullets(lines: list[str]) -> _Found:

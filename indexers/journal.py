@@ -38,9 +38,12 @@ _SIGNED_TITLE = re.compile(r"#+ \[[\d :-]{10,19}\] (-+\w.*)")
 _COMMA = re.compile(r"(?:[,;] |[，；、])(?![^()（）]{0,200}[)）])")
 _CHOSEN = re.compile(r"[(（](?:chosen|selected|adopted|采用|选用)[)）]|✅", re.IGNORECASE)
 _GIVES_UP = re.compile(
-    r"(?:we (?:will )?)?(?:drop|abandon|stop|give up|reject|do not|don't|no longer)\b|放弃|不再|停止|弃用|不采用",
+    r"(?:we (?:will )?)?(?:drop|abandon|give up(?: on)?|(?:stop|do not|don't|no longer) (?:us|pursu)(?:e|ing)) "
+    r"|放弃|弃用|不采用|不再(?:使用|采用)",
     re.IGNORECASE,
 )
+# "Drop observations with missing wages" is a step of the analysis, not an approach given up.
+_DATA = re.compile(r"(?:\w+ ){0,2}(?:observation|row|sample|outlier|column|record|case|duplicate|value|unit)s\b")
 _NO_OPTION = re.compile(r"(?:none|n/?a|无|-|)\W*$", re.IGNORECASE)
 
 
@@ -119,8 +122,8 @@ def _alternatives(entry: Entry) -> tuple[Rejected, ...]:
         offset = next((i for i in range(start, len(entry.lines)) if option[:40] in entry.lines[i]), start)
         rejected.append(Rejected(what, why, entry.start + offset + 1))
     line, decided = blocks.get("decision", (0, entry.topic))
-    if _GIVES_UP.match(decided):
-        rejected.insert(0, Rejected(plain(decided), "", entry.start + line + 1))
+    if (verb := _GIVES_UP.match(decided)) and (what := plain(decided[verb.end() :])) and not _DATA.match(what):
+        rejected.insert(0, Rejected(what, "", entry.start + line + 1))
     return tuple(rejected)
 
 

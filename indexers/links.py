@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from indexers.markdown import fenced, plain, shorten
+from indexers.markdown import fenced, label, plain, sections, shorten
 from indexers.model import Link, Origin, Record
 from indexers.structured import as_list, as_text
 
@@ -41,7 +41,7 @@ _RELATIONS = {
 
 
 def links_in(record: Record) -> list[Link]:
-    return [*_field_links(record), *_body_links(record)]
+    return [*_field_links(record), *_connection_links(record), *_body_links(record)]
 
 
 def _field_links(record: Record) -> Iterator[Link]:
@@ -50,6 +50,17 @@ def _field_links(record: Record) -> Iterator[Link]:
         for other in _named_in(record.fields[key]):
             source, target = (other, record.id) if incoming else (record.id, other)
             yield Link(source, target, edge_type, Origin.FRONTMATTER, record.path, record.start_line)
+
+
+def _connection_links(record: Record) -> Iterator[Link]:
+    """Lines such as `- addresses_gap: G1, G2` in a hand-written Connections section."""
+    lines = record.text.split("\n") if "Connections" in record.text else []
+    for section in sections(lines):
+        for index in range(section.start, section.end) if section.title == "Connections" else ():
+            if (found := label(lines[index])) and (relation := _RELATIONS.get(found[0].replace(" ", "_"))):
+                for other in (name for name in _named_in(found[1].rstrip(".")) if " " not in name):
+                    source, target = (other, record.id) if relation[1] else (record.id, other)
+                    yield Link(source, target, relation[0], Origin.LINK, record.path, record.line_at(index))
 
 
 def _named_in(value: object) -> list[str]:

@@ -14,7 +14,7 @@ from indexers.structured import as_list, as_text, frontmatter
 
 _DATE_LABELS = {"date", "generated", "created", "updated", "last updated", "timestamp", "日期", "更新时间", "生成时间"}
 _FIELD_LINE = re.compile(r"([\w-]+):")
-_NOT_PROSE = {"title", "name", "provenance", "tags", "aliases", "venue", "hardware", "companion"}
+_NOT_PROSE = {"title", "name", "authors", "provenance", "tags", "aliases", "venue", "hardware", "companion"}
 _PROSE = re.compile(r"(?:[^\W\d_]{2,}[,;:.]? +){3}|[\u4e00-\u9fff]{4}")
 _HEAD_LINES = 15
 

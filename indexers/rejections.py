@@ -18,6 +18,11 @@ _WHY_COLUMN = re.compile(r"reason|why|because|cause|lesson|原因|理由")
 _INDEX_COLUMN = re.compile(r"#|no\.?|id|rank|date|编号|序号|日期|")
 _WHAT_WHY = re.compile(r"\s[—–-]{1,2}\s|——|[:：]\s|：|\s[(（]|（")
 _WHY_CLAUSE = re.compile(r"(?:,? because |, (?=which |but |since )|，?(?:因为|但是?))(?![^()]{0,200}\))")
+_REASON_LIKE = re.compile(r"\b(?:too|no|not|needs?|lacks?|slow\w*|worse)\b|(?:\S{1,40} ){3}|[太不无没缺过]", re.I)
+_ENDED_HEADING = re.compile(
+    rf"(.{{3,200}}?) ?[—–:：(\[（❌-] ?(?:❌ ?)?(?:{_ENDED}|scooped|已?(?:淘汰|放弃|否决))[)\]）]?$", re.IGNORECASE
+)
+_NOT_AN_IDEA = re.compile(r"\b(?:status|result|verdict|run|job|test|check|gate)s?\W{0,3}[\d.]{0,9}$", re.IGNORECASE)
 _NOTHING = re.compile(r"(?:none|n/?a|无|暂无)\W*$|\[.*\]$|$", re.IGNORECASE)
 
 
@@ -32,6 +37,8 @@ def split_reason(text: str) -> tuple[str, str]:
     if not match or (match[0][-1] in "(（" and not text.rstrip(".。").endswith((")", "）"))):
         return text, ""
     why = text[match.end() :]
+    if match[0][-1] in "(（" and not _REASON_LIKE.search(why):  # "discontinuity (sharp, fuzzy)"
+        return text, ""
     return text[: match.start()], why.rstrip(".。")[:-1] if match[0][-1] in "(（" else why
 
 
@@ -43,7 +50,16 @@ def rejections(lines: Sequence[str], first_line: int = 1) -> tuple[Rejected, ...
         for index, what, why in _options(lines[section.start : section.end])
         if not _NOTHING.match(what)
     }
+    for section in sections(lines):  # "Idea 2: Token dropping — ELIMINATED"
+        ended = _ENDED_HEADING.match(plain(section.title)) if section.level > 1 else None
+        if ended and not _NOT_AN_IDEA.search(ended[1]):
+            why = _body(lines[section.start : section.end])
+            found[section.start] = Rejected(ended[1], why, first_line + section.start)
     return tuple(found.values())
+
+
+def _body(lines: Sequence[str]) -> str:
+    return plain(" ".join(BULLET.sub("", line) for line in lines if not heading(line)))
 
 
 def _options(lines: Sequence[str]) -> Iterator[tuple[int, str, str]]:
@@ -57,8 +73,7 @@ def _options(lines: Sequence[str]) -> Iterator[tuple[int, str, str]]:
         return
     parts = sections(lines)[1:]
     for part in parts:
-        body = (BULLET.sub("", line) for line in lines[part.start + 1 : part.end] if not heading(line))
-        yield part.start, plain(part.title), plain(" ".join(body))
+        yield part.start, plain(part.title), _body(lines[part.start : part.end])
     for index, line in enumerate(lines):
         if not parts and (bullet := BULLET.match(line)) and not line[0].isspace():
             yield index, *split_reason(line[bullet.end() :])

@@ -74,7 +74,7 @@ def json_lines(lines: Sequence[str], first: int = 1) -> Iterator[tuple[int, dict
             values = [load_json(line)]
         except ValueError:
             try:
-                values = load_json("[" + line.strip().rstrip(",").replace("}{", "},{") + "]")
+                values = load_json("[" + re.sub(r", ?}$", "}", line.strip().rstrip(",")).replace("}{", "},{") + "]")
             except ValueError:
                 values = [None]
         for value in values:

@@ -82,7 +82,7 @@ def _skipped(workspace: Workspace) -> Check:
 
 def _problems(snapshot: Snapshot) -> Check:
     lines = [f"{found.path}:{found.line or 1}: {found.message}" for found in snapshot.problems]
-    remedy = "The rest of each file is indexed. `rmem index --no-vectors` lists every problem."
+    remedy = "What could be read is indexed. `rmem index --no-vectors` lists every problem."
     return Check("problems", not lines, str(len(lines) or "none"), remedy if lines else None, _first(lines))
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,11 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o644) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         Path(temporary).unlink(missing_ok=True)
+
+
+def backup_name(path: Path) -> Path:
+    """Where to keep a file that is about to be replaced. No indexer reads this suffix."""
+    return path.with_name(f"{path.name}.{time.strftime('%Y%m%d_%H%M%S')}.bak")
 
 
 def inside(root: Path, relative: str | Path) -> Path:

@@ -45,7 +45,8 @@ def build_index(
         embedded_now=engine.embedded - embedded_before if vectors else 0,
         vector_coverage=engine.coverage(view),
         problems=[FileProblem(path=found.path, line=found.line, message=found.message) for found in snapshot.problems],
-        notices=workspace.notices(snapshot) + (engine.provider.notices() if vectors and engine.backlog else []),
+        notices=([] if snapshot.problems else workspace.notices(snapshot))
+        + (engine.provider.notices() if vectors and engine.backlog else []),
     )
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from indexers.model import Kind
 from rmem_graph.embed.model import Embedder
-from rmem_graph.errors import UsageError
+from rmem_graph.errors import check_counts
 from rmem_graph.graph import refs
 from rmem_graph.graph.filters import Filters, Many, choices
 from rmem_graph.graph.standing import State
@@ -30,12 +30,6 @@ if TYPE_CHECKING:
     from rmem_graph.write.log import Log
     from rmem_graph.write.todos import Todos
     from rmem_graph.write.wiki import Wiki
-
-
-def _check_counts(**counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and (type(count) is not int or not 0 < count < 10**9):
-            raise UsageError(f"{name} must be a whole number from 1 to 999,999,999, not {count!r}.")
 
 
 class Memory:
@@ -76,7 +70,7 @@ class Memory:
         from rmem_graph.retrieve.answer import Request, answer
         from rmem_graph.retrieve.searcher import checked_question
 
-        _check_counts(limit=limit, budget=budget)
+        check_counts(limit=limit, budget=budget)
         question = checked_question(question)
         sessions = Kind.SESSION in choices(kind, Kind, "kind")
         choices(standing, State, "standing")  # a typo is reported before anything is indexed
@@ -114,7 +108,7 @@ class Memory:
         from rmem_graph.retrieve.searcher import checked_question
         from rmem_graph.retrieve.tried import tried
 
-        _check_counts(limit=limit)
+        check_counts(limit=limit)
         proposal = checked_question(proposal)
         return tried(self._searcher("hybrid", all_projects=all_projects), proposal, limit)
 
@@ -137,7 +131,7 @@ class Memory:
         from rmem_graph.pack.budget import Budget
         from rmem_graph.pack.making import make_pack
 
-        _check_counts(budget=budget, max_tokens=max_tokens)
+        check_counts(budget=budget, max_tokens=max_tokens)
         limits = Budget(budget or self._workspace.config.budget, max_tokens)
         return make_pack(
             self._workspace, limits, topic, profile, write=write, out=self.root / out if out else None, force=force

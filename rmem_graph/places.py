@@ -49,12 +49,17 @@ def anchor_paths() -> None:
     """Make the paths in the environment absolute, since the service starts in another folder."""
     for name in ("RMEM_MODEL", "RMEM_INDEX_DIR", "RMEM_CONFIG_DIR", "RMEM_CACHE_DIR"):
         path = os.path.expanduser(os.environ.get(name, ""))
-        if path and (
-            name != "RMEM_MODEL"
-            or os.path.isfile(os.path.join(path, "config.json"))
-            or os.path.isfile(os.path.join(path, "modules.json"))
-        ):
-            os.environ[name] = os.path.abspath(path)
+        is_folder = any(os.path.isfile(os.path.join(path, file)) for file in ("config.json", "modules.json"))
+        if path and (name != "RMEM_MODEL" or is_folder):
+            try:
+                os.environ[name] = os.path.abspath(path)
+            except OSError:  # the working directory is gone, which the command itself will report
+                return
+
+
+def is_too_wide(folder: str) -> bool:
+    """A home folder or a whole disk is not indexed by accident."""
+    return folder in (os.path.realpath(os.path.expanduser("~")), os.path.dirname(folder)) and not is_project(folder)
 
 
 def _user_folder(own: str, xdg: str, windows: str, mac: str, other: str) -> str:

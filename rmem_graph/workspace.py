@@ -139,6 +139,9 @@ class Workspace:
     def notices(self, snapshot: Snapshot) -> list[str]:
         """What the user should hear with an answer. The recovery of a crashed write is told once."""
         recovered, self._recovered = self._recovered, []
+        if bad := list(dict.fromkeys(problem.path for problem in snapshot.problems)):
+            others = f" and {len(bad) - 1} more" * (len(bad) > 1)
+            recovered.append(f"{bad[0]}{others}: not wholly readable; see `rmem doctor`.")
         return recovered + ([] if snapshot.records else [NO_NOTES.format(root=self.root)])
 
     def warnings(self) -> list[str]:

@@ -9,7 +9,6 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -17,7 +16,7 @@ from rmem_graph import __version__
 from rmem_graph.agents.settings import Settings
 from rmem_graph.agents.targets import Target
 from rmem_graph.errors import RmemError
-from rmem_graph.files import inside
+from rmem_graph.files import backup_name, inside
 
 LINKED = "it is a link"
 
@@ -155,7 +154,7 @@ class Plan:
             self.writes[inside(self._root, path)] = settings.content()
 
     def _back_up(self, path: Path, edited: bytes | None) -> None:
-        copy = path.with_name(f"{path.name}.{datetime.now():%Y%m%d_%H%M%S}.bak")
+        copy = backup_name(path)
         if edited is not None and copy not in self.writes:
             self.writes[copy] = edited
             self._note("added", copy.relative_to(self._root).as_posix(), None, "your version")

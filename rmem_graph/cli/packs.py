@@ -15,7 +15,7 @@ _budget_options = options(
 
 
 @click.command("pack")
-@click.argument("topic", required=False)
+@click.argument("topic", nargs=-1)
 @_budget_options
 @click.option(
     "--for",
@@ -27,14 +27,16 @@ _budget_options = options(
 @click.option("--out", type=click.Path(dir_okay=False), help="Write the pack to this file.")
 @click.option("--force", is_flag=True, help="Replace a hand-written file, keeping a backup.")
 @json_option
-def pack_command(stdout: bool, out: str | None, as_json: bool, **arguments: Any) -> None:
+def pack_command(topic: tuple[str, ...], stdout: bool, out: str | None, as_json: bool, **arguments: Any) -> None:
     """Write query_pack.md, or print the evidence on a topic.
 
     \b
     rmem pack
     rmem pack "rain noise" --budget 3000
     """
-    pack = client().call("pack", write=not stdout, out=out and os.path.abspath(out), **arguments)
+    pack = client().call(
+        "pack", topic=" ".join(topic) or None, write=not stdout, out=out and os.path.abspath(out), **arguments
+    )
     emit(pack, own_text if stdout or not pack["path"] else pack_written, as_json=as_json)
 
 

@@ -4,8 +4,10 @@ from typing import Any
 
 import click
 
-from rmem_graph.cli.options import COUNT, client, filter_options, json_option
+from rmem_graph.cli.options import COUNT, client, filter_options, json_option, named_folder
 from rmem_graph.cli.output import Json, emit, own_text, place, warn
+from rmem_graph.places import is_project
+from rmem_graph.service.client import Client
 
 _all_option = click.option("--all", "all_projects", is_flag=True, help="Search every project of `rmem projects` too.")
 # A question may begin with a dash, as in "--seed flag".
@@ -15,10 +17,25 @@ _ANY_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 def _text(words: tuple[str, ...]) -> str:
     """Unquoted words are one question, but a mistyped option is not part of it."""
     context = click.get_current_context()
+    if words == ("-h",):
+        click.echo(context.get_help())
+        context.exit()
     if stray := [word for word in words if len(words) > 1 and word.startswith("--") and " " not in word]:
         known = [name for parameter in context.command.params for name in parameter.opts]
         raise click.NoSuchOption(stray[0], possibilities=known, ctx=context)
     return " ".join(words)
+
+
+def _asked(all_projects: bool) -> Client:
+    """Outside any project, --all means just the listed ones, and the first of them takes the question."""
+    here = client()
+    if not all_projects or named_folder() or is_project(here.root):
+        return here
+    from pathlib import Path
+
+    from rmem_graph.projects import Projects
+
+    return next((Client(project.path) for project in Projects(Path(here.root)).list().projects if project.exists), here)
 
 
 @click.command("ask", context_settings=_ANY_TEXT)
@@ -40,7 +57,7 @@ def ask_command(question: tuple[str, ...], as_json: bool, **arguments: Any) -> N
     \b
     rmem ask "why did we drop the denoiser?" --budget 2000
     """
-    answer = client().call("ask", question=_text(question), **arguments)
+    answer = _asked(arguments["all_projects"]).call("ask", question=_text(question), **arguments)
     explanation = _explanation(answer) if arguments["explain"] and not as_json else ""
     emit(answer, lambda _: answer["text"] + ("" if arguments["budget"] else explanation), as_json=as_json)
     if explanation and arguments["budget"]:
@@ -67,4 +84,8 @@ def tried_command(proposal: tuple[str, ...], as_json: bool, **arguments: Any) ->
     \b
     rmem tried "clean up the audio before detection"
     """
-    emit(client().call("tried", proposal=_text(proposal), **arguments), own_text, as_json=as_json)
+    emit(
+        _asked(arguments["all_projects"]).call("tried", proposal=_text(proposal), **arguments),
+        own_text,
+        as_json=as_json,
+    )

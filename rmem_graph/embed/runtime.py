@@ -30,9 +30,9 @@ def lower_priority() -> None:
             os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
 
 
-def _unit(vectors: Any) -> NDArray[np.float32]:
+def unit(vectors: Any) -> NDArray[np.float32]:
     matrix = np.nan_to_num(np.asarray(vectors, dtype=np.float32))
-    return np.asarray(matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-9), dtype=np.float32)
+    return np.asarray(matrix / np.maximum(np.linalg.norm(matrix, axis=-1, keepdims=True), 1e-9), dtype=np.float32)
 
 
 def open_session(path: Path) -> Any:
@@ -66,7 +66,7 @@ class OnnxEmbedder:
     def embed(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]:
         prompted = [self._prompts["query" if query else "document"] + text.strip() for text in texts]
         spread = map if query and len(texts) == 1 else self._pool.map
-        return _unit(list(spread(self._run, prompted)))
+        return unit(list(spread(self._run, prompted)))
 
 
 class ReferenceEmbedder:
@@ -98,7 +98,7 @@ class ReferenceEmbedder:
     def embed(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]:
         prompt = self.prompts["query" if query else "document"]
         with self._turn:
-            return _unit(self.model.encode([text.strip() for text in texts], prompt=prompt, show_progress_bar=False))
+            return unit(self.model.encode([text.strip() for text in texts], prompt=prompt, show_progress_bar=False))
 
 
 def best_device() -> str:

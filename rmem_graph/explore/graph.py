@@ -2,7 +2,7 @@
 
 from indexers.model import Kind
 from indexers.structured import as_list
-from rmem_graph.errors import RmemError, UsageError, did_you_mean
+from rmem_graph.errors import RmemError, UsageError, check_choice, check_counts, did_you_mean
 from rmem_graph.explore import reasons, walks
 from rmem_graph.explore.clusters import clusters
 from rmem_graph.explore.results import Clusters, Export, Subgraph, Suggestions
@@ -10,7 +10,6 @@ from rmem_graph.explore.trees import PHRASES, walk
 from rmem_graph.graph.filters import Many, choices, many
 from rmem_graph.graph.refs import ref, relation
 from rmem_graph.graph.snapshot import Snapshot
-from rmem_graph.reports.arguments import check_choice, check_counts
 from rmem_graph.workspace import Workspace
 
 

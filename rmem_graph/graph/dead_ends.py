@@ -52,15 +52,15 @@ def dead_ends(records: Iterable[Record], standings: Mapping[str, Standing]) -> l
     pages = [_words(f"{end.what} {end.record.id} {end.why}") for end in found if end.record.kind is Kind.IDEA]
     seen = set()
     for record in newest_first:
-        # What a superseded decision turned down may be what replaced it.
-        if record.id in standings and standings[record.id].state is State.SUPERSEDED:
-            continue
+        # What a superseded decision turned down may be just what replaced it.
+        replaced_by = standing.reason if (standing := standings.get(record.id)) and standing.by else ""
         for option in record.rejected:
             words = _words(f"{option.what} {option.why}")
             has_page = record.kind is not Kind.DECISION and any(
                 len(words & page) > _SAME_IDEA * len(words) for page in pages
             )
-            if not has_page and option.what.casefold() not in seen:
+            revived = replaced_by and _words(option.what) & (_words(replaced_by) - _words(record.title))
+            if not has_page and not revived and option.what.casefold() not in seen:
                 seen.add(option.what.casefold())
                 why = shorten(option.why or _decided_because(record, option.what), REASON_CHARS)
                 found.append(DeadEnd(record, option.what, REJECTED, why, record.path, option.line))
@@ -73,6 +73,7 @@ def _words(text: str) -> set[str]:
 
 def _decided_because(record: Record, option: str) -> str:
     rationale = plain(as_text(record.fields.get("rationale")))
-    if record.kind is not Kind.DECISION or option == plain(as_text(record.fields.get("decision")) or record.title):
+    decided = plain(as_text(record.fields.get("decision")) or record.title)
+    if record.kind is not Kind.DECISION or decided.endswith(option):
         return rationale
-    return f"{rationale} Chose instead: {record.title}".strip()
+    return f"{rationale.rstrip('.。')}. Chose instead: {record.title}".removeprefix(". ")

@@ -59,6 +59,11 @@ def moment(text: str, snapshot: Snapshot) -> str:
     raise UsageError(f"{cause[0].upper()}{cause[1:]}. Use 2026-03-01, 2026-03, 7d or the name of a checkpoint.")
 
 
+def check_period(start: str | None, end: str | None) -> None:
+    if start and end and start[: len(end)] > end:
+        raise UsageError(f"The period starts ({start}) after it ends ({end}). Swap --since and --until.")
+
+
 def within(when: str | None, since: str | None, until: str | None) -> bool:
     """Both ends count, each as precisely as it is given: `until="2026-03"` includes 31 March."""
     if not when:
@@ -93,14 +98,16 @@ class Filters:
         until: str | None = None,
         where: Mapping[str, str] | None = None,
     ) -> "Filters":
+        start, end = (moment(text, snapshot) if text else None for text in (since, until))
+        check_period(start, end)
         return cls(
             choices(kind, Kind, "kind"),
             choices(standing, State, "standing"),
             frozenset(value.casefold() for value in many(phase)),
             frozenset(value.casefold() for value in many(tag)),
             tuple(value.replace("\\", "/").removeprefix("./").rstrip("/") for value in many(path) if value != "."),
-            moment(since, snapshot) if since else None,
-            moment(until, snapshot) if until else None,
+            start,
+            end,
             tuple((where or {}).items()),
         )
 

@@ -35,6 +35,18 @@ def old_versions(paths: Iterable[str]) -> dict[str, str]:
     return outdated
 
 
+def stale_states(records: Iterable[Record]) -> dict[str, str]:
+    """A state file left at the root after its stage moved to a folder, or the reverse. The dates inside decide."""
+    states = {record.path: record.date for record in records if record.kind is Kind.STATUS and record.date}
+    stale = {}
+    for path, date in states.items():
+        folder, _, name = path.partition("/")
+        if folder in _STAGE_FOLDERS and name.endswith(".json") and name in states and states[name] != date:
+            older, newer = sorted((path, name), key=states.__getitem__)
+            stale[older] = newer
+    return stale
+
+
 def join_traces(records: Iterable[Record]) -> list[Record]:
     """A call is cited by its response; its prompt and metadata become fields."""
     joined = []

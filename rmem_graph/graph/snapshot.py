@@ -11,7 +11,7 @@ from indexers.model import Kind, Parsed, Problem, Record
 from rmem_graph.errors import RmemError, did_you_mean
 from rmem_graph.graph.dead_ends import DeadEnd, dead_ends
 from rmem_graph.graph.edges import Edge, resolve_links, structure
-from rmem_graph.graph.identity import join_traces, old_versions, unique
+from rmem_graph.graph.identity import join_traces, old_versions, stale_states, unique
 from rmem_graph.graph.mentions import Mentions, is_bookkeeping
 from rmem_graph.graph.names import Names
 from rmem_graph.graph.standing import Standing, State, standing_of
@@ -103,6 +103,7 @@ class Snapshot:
         """The one record that an id, an alias or a few words of a title mean."""
         words = name.casefold().split()
         found = [self.records[name]] if name in self.records else self.names.candidates(name)
+        found = found or [record for key, record in self.records.items() if key.startswith(f"{name}T")]  # by its day
         if not found and words:
             titled = [record for record in self.current if all(word in record.title.casefold() for word in words)]
             found = [
@@ -128,6 +129,9 @@ def _by_target(edges: Sequence[Edge]) -> dict[str, list[Edge]]:
 def resolve(files: Mapping[str, Parsed], problems: Sequence[Problem] = (), before: Snapshot | None = None) -> Snapshot:
     """The one step that looks across files. `before` only saves judging again what has not changed."""
     outdated = old_versions(files)
+    outdated |= stale_states(
+        record for path, parsed in files.items() if path not in outdated for record in parsed.records
+    )
     records = unique(join_jobs(join_traces(record for parsed in files.values() for record in parsed.records)), outdated)
     names = Names(records.values(), outdated)
     links = (link for path, parsed in files.items() if path not in outdated for link in parsed.links)

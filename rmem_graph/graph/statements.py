@@ -30,7 +30,7 @@ _WHY_NAMES = tuple(
 )
 _WEAK_WHY = re.compile(r"^(?:key )?risks?|^results?|风险|结果")
 _ENDED = re.compile(r"\b(?:killed|scooped|abandoned|shelved|refuted|because)\b|因为|由于|导致|失败|放弃", re.IGNORECASE)
-_GIST_KEYS = ("thesis", "statement", "hypothesis", "description", "summary")
+_GIST_KEYS = ("thesis", "statement", "hypothesis", "description", "summary", "changes_summary")
 _GIST_NAME = re.compile(
     r"thesis|^(?:formal )?statement|^idea$|^claim$|summary|^description|^abstract|想法|假设|概述|摘要"
 )
@@ -99,7 +99,7 @@ def stated(record: Record) -> Statement:
         return found
     if record.kind is Kind.FINDING:
         return Statement(verdicts.of_prose(record.title, record.text.partition("\n")[2]), raw, record.start_line)
-    if record.kind is Kind.EXPERIMENT and (notes := as_text(record.fields.get("notes"))):
+    if record.kind is Kind.EXPERIMENT and (notes := as_text(record.fields.get("notes")).lstrip("✅")):  # it only ran
         verdict = verdicts.of_opening(notes) or verdicts.of_prose(notes, "")
         return Statement(Verdict.NEGATIVE if verdict is Verdict.DROPPED else verdict, raw, record.start_line)
     return Statement(read[0] if read else None, raw, record.start_line)

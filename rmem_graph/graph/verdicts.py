@@ -20,7 +20,9 @@ def _words(english: str, chinese: str) -> str:
 # For status values. The earliest match decides; where two start together, the first listed.
 _STATUS = {
     Verdict.PENDING: _words(
-        r"not (?:yet|submitted|started|run|tested|verified|proven|resolved|addressed|done)|no (?:results?|verdict|data)"
+        r"not (?:failed|killed|refuted)"
+        r"|not (?:yet|submitted|started|run|tested|verified|proven|resolved|addressed|done)"
+        r"|no (?:results?|verdict|data)"
         r"|pending|proposed|active|candidate|pilot(?:ed|ing)?|draft(?:ed)?|reported|open|tbd|todo|planned|running"
         r"|selected|untested|unverified|unproven|unresolved|unaddressed|unknown|in progress|ongoing|backup",
         "待验证|待定|进行中|未验证|未解决|未开始|提出|候选",
@@ -61,7 +63,7 @@ _GIVES_UP = re.compile(
     _words(
         r"not (?:a )?viable|not worth|dead end|gave up|abandon(?:ed|ing)?|reverted|dropped it"
         r"|(?:do not|don[’']t|will not|won[’']t) (?:retry|revisit|pursue|try)",
-        "行不通|不可行|放弃|不再尝试|不要再试",
+        "行不通|不可行|放弃|不再尝试|不要再试|포기",
     )
 )
 _FAILS = re.compile(
@@ -71,9 +73,10 @@ _FAILS = re.compile(
         r"(?:did|does|do|could|can|will)(?: ?not|n[’']t) (?:\w+ly )?(?:work|help|improve|beat|converge|transfer"
         r"|generali[sz]e|replicate|reproduce|scale|hold|outperform"
         r"|pay|fit|survive)|never (?:beats?|helps?|converge[sd]|works?)"
-        rf"|no (?:\w+ )?{_GAIN}|negative result|null result|made (?:\w+ ){1, 3}worse",
+        rf"|no (?:\w+ )?{_GAIN}|negative result|null result"
+        r"|made (?:\w+ ){1,3}worse",
         "没有(?:任何|明显|显著)?(?:提升|效果|改善|帮助|收益)|无(?:明显|显著)?(?:提升|效果|收益)|不收敛|不显著"
-        "|反而(?:下降|变差|更差|降低)|负结果",
+        "|反而(?:下降|变差|更差|降低)|(?:效果|性能|结果)(?:变差|更差)|负结果|실패|효과가? 없|향상이 없",
     )
 )
 _FAILS_IN_TITLE = re.compile(
@@ -82,6 +85,10 @@ _FAILS_IN_TITLE = re.compile(
         r"|ineffective|unreliable|overfits?|refuted|scooped|killed|ruled out|too slow",
         "失败|无效|变差|更差|发散|崩溃|没用|❌",
     )
+)
+_NO_HARM = re.compile(
+    r"(?:not|n[’']t|never|no longer|no|without) (?:\w+ly )?(?:fail|hurt|worse|diverg|collaps|degrad|overfit)\w*"
+    r"|(?:没有?|不再?|未)(?:失败|变差|发散|崩溃)"
 )
 _WORKS_IN_TITLE = re.compile(
     _words(
@@ -116,7 +123,7 @@ def of_opening(text: str) -> Verdict | None:
 
 def of_prose(title: str, body: str) -> Verdict | None:
     """The verdict of an account of some work, or None when it gives none."""
-    title = _normal(title)
+    title = _NO_HARM.sub("", _normal(title))
     failed = _FAILS.search(title) or _FAILS_IN_TITLE.search(title)
     worked = _WORKS_IN_TITLE.search(_FAILS.sub("", title))
     if failed and worked:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from indexers.markdown import shorten
 from indexers.model import Kind, Record
+from indexers.structured import as_text
 from rmem_graph.graph.dead_ends import REJECTED, DeadEnd
 from rmem_graph.graph.statements import gist
 from rmem_graph.index.chunks import text_key
@@ -42,9 +43,9 @@ class Attempt:
 
 
 def attempt_of(record: Record) -> Attempt:
-    about = record.fields.get("decision", "") if record.kind is Kind.DECISION else gist(record)
-    if record.path.endswith("sv"):
-        about = " ".join(filter(None, (record.fields.get("spec"), record.fields.get("notes"))))
+    about = as_text(record.fields.get("decision")) if record.kind is Kind.DECISION else gist(record)
+    if "metrics" in record.fields and "notes" in record.fields:  # a row of experiments.csv
+        about = " ".join(filter(None, (as_text(record.fields.get(key)) for key in ("spec", "notes"))))
     return Attempt(record, shorten(f"{record.title}\n{about}" if about not in record.title else record.title, 500))
 
 

@@ -111,12 +111,10 @@ class Engine:
         with self._lock:
             if (view := self._view) and self.provider.enabled:
                 order = view.embedding_order(old_versions=old_versions)
-                self._backlog = {
-                    attempt.key: attempt.text for attempt in view.attempts if attempt.key not in self._bank
-                }
-                self._backlog |= {
-                    view.keys[position]: position for position in order if view.keys[position] not in self._bank
-                }
+                wanted: dict[str, int | str] = {attempt.key: attempt.text for attempt in view.attempts}
+                wanted.update({view.keys[position]: position for position in order})
+                wanted.update({key: word for key, word in view.attempt_words.items() if key not in wanted})
+                self._backlog = {key: text for key, text in wanted.items() if key not in self._bank}
 
     @property
     def backlog(self) -> int:

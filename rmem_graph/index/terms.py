@@ -17,7 +17,7 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W_{_CJK}]"
 _TOKEN = re.compile(rf"[{_CJK}]+|{_LETTER}+(?:[-_.:/]{_LETTER}+)*")
 _JOINER = re.compile(r"[-_.:/]")
-_CAMEL = re.compile(r"[A-Z][a-z]{2,}|^[a-z]{2,}")
+_CAMEL = re.compile(r"[A-Z][a-z]+|^[a-z]{2,}")
 _BRITISH = re.compile(r"(?<=[a-z]{3}[lmnrt])is(?=(?:e[dsr]?|ers|ing|ations?)$)")
 _WIDE = re.compile(f"[{_CJK}]")
 _FUNCTION_WORDS = """

@@ -64,7 +64,7 @@ class View:
             item.attempt for item, current in zip(self.prepared, self.current, strict=True) if current and item.attempt
         ]
         options = rejected_attempts(self.snapshot.dead_ends)
-        given_up = {option.record.id for option in options if option.text == option.record.title}  # "Drop X"
+        given_up = {option.record.id for option in options if option.record.title.endswith(option.text)}  # "Drop X"
         return [attempt for attempt in own if attempt.record.id not in given_up] + options
 
     @cached_property

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from indexers.structured import as_list, as_text
-from rmem_graph.errors import RmemError, UsageError
+from rmem_graph.errors import RmemError, UsageError, check_choice
 from rmem_graph.files import inside
 from rmem_graph.learn.due import utc
 from rmem_graph.learn.history import THRESHOLD, is_stale
@@ -14,7 +14,6 @@ from rmem_graph.learn.keeping import read_object
 from rmem_graph.learn.replies import Reading, accepts
 from rmem_graph.learn.trace_files import skill_name
 from rmem_graph.reports.ages import now
-from rmem_graph.reports.arguments import check_choice
 
 DIFFICULTIES = ("medium", "hard", "nightmare")
 LOOP_SKILL = "rmem-review-loop"

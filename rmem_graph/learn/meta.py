@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from indexers.secrets import mask
-from rmem_graph.errors import RmemError, UsageError, did_you_mean
+from rmem_graph.errors import RmemError, UsageError, check_choice, did_you_mean
 from rmem_graph.learn import drafting, gate, proposals
 from rmem_graph.learn.analysis import Analysis, analyze, gather
 from rmem_graph.learn.due import META_SKILL
@@ -20,7 +20,6 @@ from rmem_graph.learn.trace_files import Call, skill_name
 from rmem_graph.pack.budget import Budget
 from rmem_graph.pack.making import make_pack
 from rmem_graph.reports.ages import now
-from rmem_graph.reports.arguments import check_choice
 from rmem_graph.workspace import Workspace
 
 _PACK_CHARS = 3000

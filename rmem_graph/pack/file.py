@@ -6,13 +6,12 @@ Many packs are written by hand. Only one that rmem wrote and nobody edited, or o
 import hashlib
 import re
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 
 from indexers.decoding import decode
 from indexers.table import OWN_OUTPUT
 from rmem_graph.errors import RmemError
-from rmem_graph.files import inside, write_atomically
+from rmem_graph.files import backup_name, inside, write_atomically
 from rmem_graph.pack.budget import Budget
 from rmem_graph.workspace import Workspace
 
@@ -98,7 +97,7 @@ def write_to(path: Path, text: str, *, force: bool) -> list[str]:
 def _replace(path: Path, text: str, *, backup: bool) -> list[str]:
     before, notices = _read(path), []
     if backup and not _is_replaceable(before):
-        copy = path.with_name(f"{path.name}.{datetime.now():%Y%m%d_%H%M%S}.bak")
+        copy = backup_name(path)
         write_atomically(copy, path.read_bytes())
         notices.append(f"The previous file is kept as {copy.name}.")
     if before != text or not path.exists():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from indexers.markdown import plain, shorten
 from indexers.model import Record
+from rmem_graph.graph.identity import bare_id
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import FALLEN
 
@@ -17,13 +18,7 @@ def cite(record: Record, line: int | None = None) -> str:
 
 def name(record: Record) -> str:
     """The id, unless it would only repeat the citation's path."""
-    return (
-        ""
-        if record.id.endswith(f":{record.path}")
-        else record.id.partition("@")[0]
-        if "@" + record.path in record.id
-        else record.id
-    )
+    return "" if record.id.endswith(f":{record.path}") else bare_id(record)
 
 
 def forms(head: str, title: str, detail: str, citation: str, sizes: Sequence[tuple[int, int]] = _SIZES) -> list[str]:

@@ -12,7 +12,14 @@ SECTIONS: dict[str, Callable[[Snapshot], Section]] = {
     for build in (
         *(sections.direction, sections.dead_ends, sections.claims, sections.ideas, sections.decisions, sections.gaps),
         *(sections.papers, sections.clusters, sections.chains, sections.questions, sections.findings),
-        *(sections.experiments, sections.reviews, sections.traces, sections.sessions, sections.notes),
+        *(
+            sections.experiments,
+            sections.failed_runs,
+            sections.reviews,
+            sections.traces,
+            sections.sessions,
+            sections.notes,
+        ),
     )
 } | resume.SECTIONS
 
@@ -20,7 +27,8 @@ SECTIONS: dict[str, Callable[[Snapshot], Section]] = {
 _PROFILES: dict[str, dict[str, float]] = {
     "default": {
         "direction": 8,
-        "dead_ends": 26,
+        "dead_ends": 27,
+        "failed_runs": 7,
         "claims": 14,
         "decisions": 8,
         "ideas": 6,
@@ -35,6 +43,7 @@ _PROFILES: dict[str, dict[str, float]] = {
     "ideation": {
         "direction": 6,
         "dead_ends": 32,
+        "failed_runs": 5,
         "ideas": 10,
         "gaps": 14,
         "papers": 18,
@@ -63,7 +72,7 @@ _PROFILES: dict[str, dict[str, float]] = {
     "review": {"direction": 8, "claims": 30, "reviews": 20, "experiments": 15, "dead_ends": 17, "questions": 10},
     "resume": resume.SHARES,
     "meta": {"sessions": 35, "reviews": 30, "traces": 25, "direction": 10},
-    "dead-ends": {"dead_ends": 1},
+    "dead-ends": {"dead_ends": 4, "failed_runs": 1},
 }
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import chain, zip_longest
 
 from indexers.markdown import plain, shorten
 from indexers.model import Kind, Record
@@ -31,7 +32,8 @@ def direction(snapshot: Snapshot) -> Section:
         state = "; ".join(f"{key}: {text}" for key in _STATUS_KEYS if (text := as_text(status.fields.get(key))))
         head = f"Status on {status.date[:10]}:" if status.date else "Status:"
         items.insert(1, forms(head, "", state, cite(status), _PROSE_SIZES))
-    items += [entry(snapshot, record, dated=True) for record in snapshot.of_kind(Kind.DEVLOG, Kind.FINDING)[:1]]
+    for record in snapshot.of_kind(Kind.DEVLOG, Kind.FINDING)[:1]:
+        items.append([f"- Latest: {form[2:]}" for form in entry(snapshot, record, dated=True)])
     return Section("Direction", items, "rmem resume")
 
 
@@ -66,7 +68,9 @@ def _by_centrality(snapshot: Snapshot, records: Iterable[Record]) -> list[Record
 def claims(snapshot: Snapshot) -> Section:
     items = []
     ranked = _by_centrality(snapshot, snapshot.of_kind(Kind.CLAIM))
-    for record in (record for state in _CLAIM_ORDER for record in ranked if snapshot.state(record.id) is state):
+    # One of each standing in turn, so that a short pack does not show only the good news.
+    groups = ([record for record in ranked if snapshot.state(record.id) is state] for state in _CLAIM_ORDER)
+    for record in filter(None, chain.from_iterable(zip_longest(*groups))):
         evidence = evidence_for(snapshot.incoming(record.id), snapshot.records)
         sides = {
             side: ", ".join(item.edge.source for item in evidence if item.in_favour is favour)
@@ -169,7 +173,7 @@ def questions(snapshot: Snapshot) -> Section:
         if snapshot.state(record.id) not in (State.FAILED, State.SHELVED, State.REFUTED)
         and _OPEN_QUESTIONS.search(record.text.lower())
         for part, quote in named_parts(record)
-        if _OPEN_QUESTIONS.search(part)
+        if _OPEN_QUESTIONS.match(part.lstrip("0123456789. "))
     ]
     items += [forms("todo:", record.title, "", cite(record)) for record in open_todos(snapshot)]
     return Section("Open questions", items, 'rmem ask "open questions"')
@@ -186,6 +190,18 @@ def experiments(snapshot: Snapshot) -> Section:
         detail = as_text([record.fields.get("metrics"), record.fields.get("notes")]) or gist(record)
         items.append(entry(snapshot, record, detail, standing=True, dated=True))
     return Section("Experiments", items, "rmem report experiments")
+
+
+def failed_runs(snapshot: Snapshot) -> Section:
+    """Those that no dead end already cites."""
+    cited = {standing.by for standing in snapshot.standings.values()}
+    failed = [
+        run
+        for run in snapshot.of_kind(Kind.EXPERIMENT)
+        if snapshot.state(run.id) is State.FAILED and run.id not in cited
+    ]
+    items = [entry(snapshot, run, as_text(run.fields.get("notes")) or gist(run)) for run in failed]
+    return Section("Failed experiments", items, "rmem list --kind experiment --standing failed")
 
 
 def reviews(snapshot: Snapshot) -> Section:

@@ -6,11 +6,10 @@ from typing import TypeVar
 
 from indexers.jobs import FILE_NAMES
 from indexers.structured import as_list
-from rmem_graph.errors import UsageError
+from rmem_graph.errors import UsageError, check_choice, check_counts
 from rmem_graph.graph.filters import Filters, Many, many
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.reports import bootstrap, experiments, focus, history, insights, jobs, lint, overview
-from rmem_graph.reports.arguments import check_choice, check_counts
 from rmem_graph.reports.periods import Period
 from rmem_graph.reports.results import Bootstrap, Comparison, Jobs, Lint, Query, Report
 from rmem_graph.sources.job_folders import read_job_folders

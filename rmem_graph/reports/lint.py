@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
-from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 
 from indexers.markdown import plain
 from indexers.table import OWN_OUTPUT
 from rmem_graph.errors import UsageError, did_you_mean
-from rmem_graph.files import inside, write_atomically
+from rmem_graph.files import backup_name, inside, write_atomically
 from rmem_graph.reports import checks, neglect
 from rmem_graph.reports.checks import Fault, Project
 from rmem_graph.reports.evidence import reasons_to_ideate
@@ -110,7 +109,7 @@ def _write(root: Path, text: str) -> tuple[str, list[str]]:
     name = f"research-wiki/{_REPORT}" if (root / "research-wiki").is_dir() else _REPORT
     path, notices = inside(root, name), [f"Wrote {name}."]
     if path.is_file() and not (before := path.read_bytes()).startswith(OWN_OUTPUT.encode()):
-        copy = path.with_name(f"{path.name}.{datetime.now():%Y%m%d_%H%M%S}.bak")
+        copy = backup_name(path)
         write_atomically(copy, before)
         notices.append(f"The previous file is kept as {copy.name}.")
     write_atomically(path, (_HEADER + text).encode())

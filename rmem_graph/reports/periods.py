@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from indexers.dates import parse_date
 from indexers.model import Kind, Record
-from rmem_graph.errors import UsageError
-from rmem_graph.graph.filters import moment, within
+from rmem_graph.graph.filters import check_period, moment, within
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import State, evidence_for
 from rmem_graph.reports.ages import dated, today, touched
@@ -29,8 +28,7 @@ class Period:
         if not (since or until):
             return cls(moment(f"{days}d", snapshot) if days else None)
         start, end = (moment(text, snapshot) if text else None for text in (since, until))
-        if start and end and not within(start, None, end):
-            raise UsageError(f"The period starts ({start}) after it ends ({end}). Swap --since and --until.")
+        check_period(start, end)
         return cls(start, end)
 
     def holds(self, when: str | None) -> bool:

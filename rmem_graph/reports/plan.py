@@ -19,6 +19,7 @@ from rmem_graph.reports.wording import counted
 
 URGENT, NORMAL, LATER = range(3)
 
+_PAST = re.compile(r"^\W{0,4}(?:historical|archived?|superseded|obsolete|legacy|历史|已归档)", re.IGNORECASE)
 _NEXT = re.compile(r"\W*(?:\d+\W+)?(?:(?:immediate|recommended) )?next(?: (?:step|action|experiment)s?)?\W*$|下一步")
 _DONE = re.compile(r"\[[xX✓]\]|~~|✅")
 _SAME_STEP = 0.75  # of the shorter step's words
@@ -95,6 +96,9 @@ def _next_steps(record: Record) -> list[tuple[str, int]]:
     if not re.search("next|下一步", record.text, re.IGNORECASE):
         return []
     lines = record.text.split("\n")
+    # What stands below a heading such as "Historical record" is no longer the plan.
+    lines = lines[: next((part.start for part in sections(lines) if _PAST.search(part.title)), len(lines))]
+    record = replace(record, text="\n".join(lines))
     for section in reversed(sections(lines)):
         if _NEXT.match(plain(section.title).casefold()):
             starts = [i for i in range(section.start, section.end) if BULLET.match(lines[i]) and lines[i][0] != " "]

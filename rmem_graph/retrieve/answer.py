@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from indexers.markdown import shorten
 from rmem_graph.graph.filters import Filters
 from rmem_graph.graph.refs import ref, ref_fields, relation
 from rmem_graph.graph.standing import FALLEN
@@ -18,7 +17,7 @@ DEFAULT_LIMIT = 5
 NOTHING = "Nothing in the notes matches."
 WEAK = "Nothing matches well; the notes may not cover this. The closest:"
 
-_CHUNKS_PER_HIT = 4
+_FEWEST_PER_HIT, _MOST_PER_HIT = 3, 8  # the cap on a record's passages grows with the limit
 _BUDGET_PER_CHUNK = 100  # chunks looked at for each character of budget: several times more than can be quoted
 _MOST_CHUNKS = 2000
 
@@ -60,7 +59,7 @@ def answer(searcher: Searcher, request: Request) -> Answer:
         blocks = within_budget(ranking, searcher.rules, TIGHT, request.budget - len(lead), limit=request.limit)
     elif ranking:
         limit = request.limit or DEFAULT_LIMIT
-        quotes = whole_chunks(ranking, limit * 4, _CHUNKS_PER_HIT)
+        quotes = whole_chunks(ranking, limit * 4, min(max(limit, _FEWEST_PER_HIT), _MOST_PER_HIT))
         likeness = 0 if request.all_versions else searcher.rules.duplicates
         blocks = choose(searcher.view, quotes, ROOMY, limit=limit, likeness=likeness)
         lead += "\n" * bool(lead)
@@ -68,7 +67,7 @@ def answer(searcher: Searcher, request: Request) -> Answer:
         text = (lead + "".join(block.text for block in blocks)).rstrip("\n") + "\n"
     else:
         why = "The budget is too small for any hit." if ranking and ranking.eligible.any() else NOTHING
-        text = why + "\n" if request.budget is None else shorten(why + "\n", request.budget)
+        text = f"{why}\n" if request.budget is None or len(why) < request.budget else ""
     return Answer(
         query=request.question,
         hits=[_hit(ranking, block, explain=request.explain) for block in blocks if ranking],

@@ -10,7 +10,7 @@ import numpy as np
 
 from rmem_graph.index.terms import is_wide, terms
 from rmem_graph.index.view import View
-from rmem_graph.index.words import commonness, words
+from rmem_graph.index.words import commonness, is_chinese, words
 from rmem_graph.retrieve.ranking import Ranking
 
 _TOP = 10
@@ -42,6 +42,8 @@ def unknown_jargon(text: str, view: View) -> float:
             continue
         if not wide and len(word) > 2 and not word[1:].islower():
             total += 1  # an acronym or a coined name, in any language
+        elif not word.isascii() and not is_chinese(word):
+            total += 0.3  # there is no word list to tell by
         elif (view.wide_share if wide else 1 - view.wide_share) >= _SHARE_TO_BE_A_LANGUAGE:
             total += float(np.interp(commonness(word) - wide * 0.5, (_JARGON, _EVERYDAY), (1, 0)))
     return total
@@ -52,7 +54,7 @@ def signs(ranking: Ranking, question: str, typical_cosine: float) -> Signs:
     held = np.zeros(len(top))
     total = 0.0
     for term, holders, weight in zip(matches.terms, matches.positions, matches.weights, strict=True):
-        if len(holders) or not is_wide(term) or commonness(term):  # most pairs of characters are not words
+        if len(holders) or not is_chinese(term) or commonness(term):  # most pairs of characters are not words
             held += weight * np.isin(top, holders)
             total += weight
     known = ranking.cosines[ranking.visible & ~np.isnan(ranking.cosines)]

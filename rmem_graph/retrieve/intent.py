@@ -29,6 +29,9 @@ _RELATIVE = (
     (r"\bthis month\b|本月|这个月", 31, 0),
     (r"\b(?:last|past) month\b|上个?月", 61, 0),
 )
+_WHAT_WORKED = re.compile(
+    r"what (?:has )?(?:failed|worked|succeeded|still holds|did(?: not|n.t) work)|(?:哪些|什么)(?:失败|成功)"
+)
 _KINDS = {
     Kind.CLAIM: r"\bclaims\b|主张|论断|结论",
     Kind.IDEA: r"\b(?:ideas|approaches|directions)\b|想法|思路|方向",
@@ -38,6 +41,7 @@ _KINDS = {
     Kind.GAP: r"\bgaps\b|空白",
     Kind.TODO: r"\b(?:todos|tasks)\b|待办",
     Kind.PAPER: r"\bpapers\b|论文",
+    Kind.REVIEW: r"\breviews\b|评审|审稿",
 }
 _STANDINGS = (
     (
@@ -69,6 +73,8 @@ def read_intent(question: str, dates: Sequence[str], today: date) -> Intent:
     """`dates` are the project's; they decide which year "in March" means."""
     text = question.casefold()
     kinds = frozenset(kind for kind, pattern in _KINDS.items() if re.search(pattern, text))
+    if not kinds and _WHAT_WORKED.match(text):
+        kinds = frozenset({Kind.IDEA, Kind.FINDING, Kind.EXPERIMENT, Kind.CLAIM})
     standings = next(
         (frozenset(states) for pattern, states in _STANDINGS if kinds and re.search(pattern, text)), frozenset()
     )

@@ -30,17 +30,11 @@ class Pool:
         root = self._workspace.root
         listed = {project.name: Path(project.path) for project in Projects(root).list().projects}
         notices = [] if listed else ["No other projects are listed. Run `rmem projects add` in each."]
-        # Run from a home folder, --all means the listed projects and not everything below it.
-        at_home = root in listed.values() or not any(folder.is_relative_to(root) for folder in listed.values())
-        members: dict[str, _Member] = {}
-        engine = self._workspace.engine()
-        if at_home:
-            own = open_searcher(
-                self._workspace, self._workspace.snapshot(sessions=sessions), mode, all_versions=all_versions
-            )
-            notices += own.notices if own.view.chunks else []
-            name = next((name for name, folder in listed.items() if folder == root), unused_name(root, list(listed)))
-            members[name] = (root, own.view, own.placed)
+        engine, snapshot = self._workspace.engine(), self._workspace.snapshot(sessions=sessions)
+        own = open_searcher(self._workspace, snapshot, mode, all_versions=all_versions)
+        notices += own.notices if own.view.chunks else []
+        own_name = next((name for name, folder in listed.items() if folder == root), unused_name(root, list(listed)))
+        members: dict[str, _Member] = {own_name: (root, own.view, own.placed)}
         with self._lock:
             for name, folder in listed.items():
                 try:

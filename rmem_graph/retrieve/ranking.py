@@ -75,7 +75,7 @@ def rank(view: View, question: str, cosines: Scores, allowed: Mask, rules: Rules
     ranking.add_to_records("time", rules.time * signals.in_period(intent, view))
     ranking.add_to_records("standing", rules.standing * signals.of_standing(intent, view))
     if intent.latest:
-        ranking.add("latest", rules.latest * signals.newest(ranking.best(), allowed, view)[view.owners])
+        ranking.add("latest", rules.latest * signals.newest(ranking.best(), allowed, view, intent)[view.owners])
     by_id = signals.flags(signals.named_by_id(question, view), view)
     best = ranking.best()
     ranking.add_to_records("exact", rules.exact * by_id * (best[allowed].max(initial=0) - best + 0.1))

@@ -17,6 +17,7 @@ from rmem_graph.retrieve.rules import Rules
 _ID_LIKE = re.compile(r"[A-Za-z0-9][\w.:/@-]*[A-Za-z0-9]", re.ASCII)
 _MOST_SHARING_AN_ID = 3
 _LATEST_CANDIDATES = 20
+_NEWEST_OF_ITS_KIND = 1.5
 _SEEDS = 3
 _SEED_PEAK = 2.0  # a seed that scores half as well as the best spreads 1/e as much
 _HUB_DISCOUNT = 0.2  # an edge says less the more edges its two ends have
@@ -108,7 +109,7 @@ def in_period(intent: Intent, view: View) -> Scores:
     return flags((record for record in view.records if within(record.date, *period)) if period else (), view)
 
 
-def newest(best: Scores, allowed: Mask, view: View) -> Scores:
+def newest(best: Scores, allowed: Mask, view: View, intent: Intent) -> Scores:
     """From 0 for the oldest to 1 for the newest of the records that match best. Undated ones sit in the middle."""
     candidates = leading(best, allowed, _LATEST_CANDIDATES)
     days = sorted({when[:10] for number in candidates if (when := view.records[number].date)})
@@ -116,6 +117,9 @@ def newest(best: Scores, allowed: Mask, view: View) -> Scores:
     for number in candidates if len(days) > 1 else ():
         when = view.records[number].date
         recency[number] = days.index(when[:10]) / (len(days) - 1) if when else 0.5
+    for kind in intent.kinds:  # "the latest review"
+        for record in view.snapshot.of_kind(kind)[:1]:
+            recency[view.numbers[record.id]] += bool(record.date) * _NEWEST_OF_ITS_KIND
     return recency
 
 

@@ -6,15 +6,20 @@ does not.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from indexers.markdown import shorten
+from indexers.markdown import plain, shorten
 from indexers.model import Kind
+from rmem_graph.embed.runtime import unit
 from rmem_graph.graph.refs import ref_fields
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import FALLEN, State
-from rmem_graph.index.attempts import EVERYDAY_WORDS, Attempt, telling_words
+from rmem_graph.graph.statements import REASON_CHARS
+from rmem_graph.graph.verdicts import Verdict, of_prose
+from rmem_graph.index.attempts import ATTEMPT_KINDS, EVERYDAY_WORDS, Attempt, telling_words
+from rmem_graph.index.chunks import units
 from rmem_graph.index.postings import Scores
 from rmem_graph.index.store import Vectors
 from rmem_graph.index.terms import terms
@@ -35,6 +40,9 @@ _PROMINENCE = 0.065  # for each standard deviation by which the whole text is cl
 _DEAD_END = 0.16  # a missed dead end costs more than a needless warning
 _JARGON = 0.16  # against each technical term that the notes never use
 _SAME_BY_WORDS_ALONE = 0.42
+_SHORT_PROPOSAL = 7  # words; with fewer, one chance match is a large share, so more is asked of it
+_BREVITY = 0.9
+_MOST_PROMINENT = 4
 
 
 def tried(searcher: Searcher, proposal: str, limit: int) -> Tried:
@@ -46,6 +54,10 @@ def tried(searcher: Searcher, proposal: str, limit: int) -> Tried:
         for index, score in scored[:limit]
         if score >= _RELATED
     ]
+    if not any(match.same and match.dead_end for match in matches):
+        known = {match.id for match in matches}
+        matches += [match for match in _in_notes(searcher, proposal) if match.id not in known]
+        matches = sorted(matches, key=lambda match: (not match.same, -match.score))[:limit]
     return Tried(
         proposal=proposal,
         tried=any(match.same for match in matches),
@@ -55,8 +67,34 @@ def tried(searcher: Searcher, proposal: str, limit: int) -> Tried:
     )
 
 
-def _unit(vectors: Vectors) -> Vectors:
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9), np.float32)
+def _in_notes(searcher: Searcher, proposal: str) -> list[Match]:
+    """Work that only a devlog or a loose note records: sentences that have a short proposal's telling words."""
+    view, asked = searcher.view, telling_words(proposal)
+    ranking = replace(searcher, mode="keyword").rank(proposal) if 0 < len(asked) <= _SHORT_PROPOSAL else None
+    stems, weights = [terms(word)[0] for word in asked], _weights(searcher, asked)
+    found: dict[str, Match] = {}
+    for position in ranking.top(_COMPARED) if ranking else ():
+        record, chunk = view.record_at(position), view.chunks[position]
+        spans = [] if record.kind in ATTEMPT_KINDS else list(units(record.text, chunk.start, chunk.end))
+        for (start, end), (_, next_end) in zip(spans, [*spans[1:], *spans[-1:]], strict=True):
+            has = set(terms(record.text[start:end]))
+            share = float(weights @ np.array([stem in has for stem in stems]))
+            said = plain(record.text[start:next_end])
+            failed = of_prose(record.text[start:end], said) is Verdict.NEGATIVE
+            if share < _RELATED or (record.id in found and found[record.id].same >= failed):
+                continue
+            fields, line = ref_fields(view.snapshot, record), record.line_at(record.text.count("\n", 0, start))
+            fields.update(start_line=line, end_line=line, reason=shorten(said, REASON_CHARS))
+            found[record.id] = Match(
+                **fields,
+                project=view.snapshot.project_of(record.id),
+                score=round(_SAME if failed else share * _RELATED, 3),
+                what=record.title,
+                outcome="failed" if failed else "mentioned",
+                same=failed,
+                dead_end=failed,
+            )
+    return list(found.values())
 
 
 def _weights(searcher: Searcher, words: list[str]) -> Scores:
@@ -91,29 +129,31 @@ def _scores(searcher: Searcher, proposal: str) -> dict[int, float]:
     # A small project lacks most words, so lacking one says less.
     size = float(np.clip(np.log10(len(view.chunks)) - 2, 0.3, 1))
     whole -= _JARGON * size * min(unknown_jargon(proposal, view), 1.5)
+    brevity = _BREVITY * max(1 - len(asked) / _SHORT_PROPOSAL, 0)
     closest = [place for place in np.argsort(-whole, kind="stable")[:_COMPARED] if whole[place] > 0]
     for place, aligned in zip(
         closest, _alignments(searcher, asked, [view.attempts[indexes[p]] for p in closest]), strict=True
     ):
-        scores[int(indexes[place])] = float(whole[place]) + aligned
+        scores[int(indexes[place])] = float(whole[place]) + aligned - brevity
     return scores
 
 
 def _prominence(placed: Placed, vectors: Vectors, query: Vectors) -> Scores:
     """After taking out what all of the project's texts have in common, which is its field."""
-    asked = _unit(query - placed.centre)
-    background = _unit(placed.sample - placed.centre) @ asked
-    return np.asarray((_unit(vectors - placed.centre) @ asked - background.mean()) / max(background.std(), 0.05))
+    asked = unit(query - placed.centre)
+    background = unit(placed.sample - placed.centre) @ asked
+    prominence = (unit(vectors - placed.centre) @ asked - background.mean()) / max(background.std(), 0.05)
+    return np.asarray(np.minimum(prominence, _MOST_PROMINENT))
 
 
 def _alignments(searcher: Searcher, asked: list[str], attempts: list[Attempt]) -> Iterator[float]:
     if not attempts:
         return
     neutral = searcher.word_vectors(EVERYDAY_WORDS).mean(axis=0)
-    vectors, weights = _unit(searcher.word_vectors(asked) - neutral), _weights(searcher, asked)
+    vectors, weights = unit(searcher.word_vectors(asked) - neutral), _weights(searcher, asked)
     for attempt in attempts:
         words = attempt.words or EVERYDAY_WORDS[:1]
-        likeness = vectors @ _unit(searcher.word_vectors(words) - neutral).T
+        likeness = vectors @ unit(searcher.word_vectors(words) - neutral).T
         found, explained = likeness.max(axis=1) @ weights, likeness.max(axis=0) @ _weights(searcher, words)
         yield float(_FOUND * found + _EXPLAINED * explained)
 
@@ -147,7 +187,9 @@ def _match(snapshot: Snapshot, attempt: Attempt, score: float, *, same: bool) ->
         ) or "scoop" in f"{standing.raw} {standing.reason[:40]}".casefold()
         outcome = "scooped" if scooped else outcome
     elif standing and standing.state not in FALLEN and record.kind is Kind.DECISION:
-        fields.update(reason=shorten(str(record.fields.get("rationale", "")), 320) or None)
+        fields.update(reason=shorten(str(record.fields.get("rationale", "")), REASON_CHARS) or None)
+    elif not standing:
+        fields.update(reason=shorten(attempt.text.partition("\n")[2], REASON_CHARS) or None)
     return Match(
         **fields,
         project=snapshot.project_of(record.id),
@@ -163,7 +205,9 @@ def describe(matches: list[Match]) -> str:
     """The verdict, then each match: when, what happened, why, and where it is written."""
     same = [match for match in matches if match.same]
     if not same:
-        lines = ["No record of this." + " The closest earlier work:" * bool(matches)]
+        lines = ["Not clearly. The closest earlier work:" if matches else "No record of this."]
+    elif same[0].outcome in (State.MIXED, State.CONTESTED):
+        lines = ["Yes: this was tried, with mixed results."]
     elif any(match.dead_end for match in same):
         lines = ["Yes: this looks like a dead end."]
     else:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from rmem_graph.errors import RmemError, UsageError
 from rmem_graph.operations import needs_index, perform
+from rmem_graph.places import is_too_wide
 from rmem_graph.service import wire
 from rmem_graph.service.address import read_address, signature
 
@@ -44,6 +45,8 @@ class Client:
 
     def call(self, operation: str, **arguments: Any) -> Any:
         """The operation's result as JSON data, the same whichever way it went."""
+        if is_too_wide(self.root):
+            raise UsageError(f"{self.root} is not a project. Go into one or name it with -C; or put an rmem.toml here.")
         if service_allowed():
             try:
                 return self._through_service(operation, arguments)

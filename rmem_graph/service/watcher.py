@@ -11,12 +11,13 @@ from watchdog.observers.api import BaseObserver
 from indexers.table import EVENT_LOG, indexer_for
 from rmem_graph.files import TEMPORARY_SUFFIX
 from rmem_graph.places import STATE_FOLDER
+from rmem_graph.sources.discovery import TEXT_SUFFIXES
 
 _CHANGES: list[type[events.FileSystemEvent]] = [
     *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileDeletedEvent, events.FileMovedEvent),
     *(events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent, events.EventsLostEvent),
 ]
-_SETTINGS = (".gitignore", "rmem.toml", "config.json", "query_pack.md")
+_MAY_MATTER = (".gitignore", "rmem.toml", "config.json", *TEXT_SUFFIXES)
 _SILENT_MOUNTS = ("nfs", "cifs", "smb", "fuse", "9p", "drvfs", "lustre", "gpfs", "ceph", "beegfs", "virtiofs", "afs")
 _MOST_WATCHES = 12  # each takes one of the user's 128 inotify instances
 
@@ -65,7 +66,7 @@ class Watcher(events.FileSystemEventHandler):
         paths = [os.fsdecode(path).replace(os.sep, "/") for path in (event.src_path, event.dest_path) if path]
         if paths and (paths[0].endswith(f"query_pack.md{TEMPORARY_SUFFIX}") or f"/{STATE_FOLDER}/" in f"{paths[0]}/"):
             return
-        relevant = (indexer_for(path) or path.endswith(_SETTINGS) for path in paths if not path.endswith(EVENT_LOG))
+        relevant = (indexer_for(path) or path.endswith(_MAY_MATTER) for path in paths if not path.endswith(EVENT_LOG))
         if event.is_directory or isinstance(event, events.EventsLostEvent) or any(relevant):
             self._wake()
 

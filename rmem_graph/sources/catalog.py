@@ -63,7 +63,7 @@ class Catalog:
             if (known and known.stamp == stamp) or (path.endswith(EVENT_LOG) and not sessions):
                 continue
             entry = self._entries[path] = self._read(path, stamp, known)
-            changed |= not known or entry.parsed is not known.parsed
+            changed |= not known or (entry.parsed is not known.parsed and entry.parsed != known.parsed)
             self._unsaved |= entry.stamp is not None
         self._unsaved |= changed
         return changed
@@ -83,7 +83,7 @@ class Catalog:
                 trusted, digest, known.parsed if known and same else index_file(path, data, self._config.dialect)
             )
         except OSError as error:
-            return _failed(path, stamp, f"cannot be read ({error.strerror}); check its permissions")
+            return _failed(path, None, f"cannot be read ({error.strerror}); check its permissions")
         except Exception as error:  # one file never stops the others
             return _failed(path, stamp, f"could not be indexed ({error!r}); please report this, or exclude the file")
 
@@ -126,7 +126,7 @@ class Catalog:
             return {}
 
 
-def _failed(path: str, stamp: Stamp, message: str) -> _Entry:
+def _failed(path: str, stamp: Stamp | None, message: str) -> _Entry:
     return _Entry(stamp, "", Parsed(problems=[Problem(path, None, message)]))
 
 

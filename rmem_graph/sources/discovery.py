@@ -31,7 +31,7 @@ _NOT_MEMORY = {
 }
 _MARKED_BY = {"pyvenv.cfg": "dependencies", "conda-meta": "dependencies", "SKILL.md": "an installed skill"}
 _DATA_FOLDERS = {"data", "dataset", "datasets", "checkpoints"}
-_TEXT_SUFFIXES = (".md", ".txt", ".rst", ".tex", ".org", ".adoc")
+TEXT_SUFFIXES = (".md", ".txt", ".rst", ".tex", ".org", ".adoc")
 _DUMP_ENTRIES = 2000  # this many entries with no note among them is a data dump
 _MAX_DEPTH = 32
 _RACY_NS = 2_000_000_000  # file systems stamp times as coarsely as this
@@ -204,5 +204,5 @@ class Scanner:
         return any(root.startswith(folder) or folder.startswith(root) for root in self._include_roots)
 
     def _included(self, path: str) -> bool:
-        readable = path.lower().endswith(_TEXT_SUFFIXES) or indexer_for(path)
+        readable = path.lower().endswith(TEXT_SUFFIXES) or indexer_for(path)
         return bool(self._include and readable and self._include.match_file(path))

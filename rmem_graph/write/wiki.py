@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from indexers.model import Kind, Origin
 from indexers.structured import as_list
 from indexers.wiki import PREFIXES
-from rmem_graph.errors import RmemError, UsageError
+from rmem_graph.errors import RmemError, UsageError, check_counts
 from rmem_graph.graph.filters import Many
 from rmem_graph.graph.names import wiki_of
 from rmem_graph.graph.standing import State
-from rmem_graph.reports.arguments import check_counts
 from rmem_graph.reports.evidence import is_page
 from rmem_graph.results import Pack
 from rmem_graph.workspace import Workspace

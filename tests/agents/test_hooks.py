@@ -41,8 +41,6 @@ def test_a_replayed_session_is_briefed_warned_left_in_peace_and_logged(
     assert "72-hour soak test" in brief and "Focal loss" in brief
     eventually(lambda: control.status(str(example))["running"])
     Client(str(example)).call("index")
-    # On a busy machine, words that the service has never embedded take longer than the hook waits.
-    eventually(lambda: "dead end" in hook("UserPromptSubmit", prompt=DEAD_END, session_id=f"warm-up {time.time()}"))
 
     warning = hook("UserPromptSubmit", prompt=DEAD_END)
     assert "dead end" in warning and "findings.md:12" in warning and "0.52 to 0.48" in warning

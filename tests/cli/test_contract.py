@@ -40,6 +40,7 @@ def test_json_has_the_promised_keys_and_reading_changes_no_file(example, rmem):
         (["show", "claim:C22"], 1, "Did you mean claim:C2"),
         (["list", "--kind", "idae"], 2, "Did you mean idea"),
         (["list", "--since", "03/04/2026"], 2, "YYYY-MM-DD"),
+        (["list", "--since", "2026-05", "--until", "2026-04"], 2, "Swap"),
         (["list", "--where", "stage"], 2, "FIELD=VALUE"),
         (["ask", "rain", "--limt", "3"], 2, "--limit"),
         (["ask", "rain", "--budget", "0"], 2, "--budget"),
@@ -103,3 +104,21 @@ def test_shell_completion(rmem, words, offer):
         "COMP_CWORD": str(words.count(" ")),
     }
     assert f"plain,{offer}" in subprocess.run([rmem.executable], env=environment, capture_output=True, text=True).stdout
+
+
+def test_a_home_folder_is_not_indexed_by_accident_but_all_works_from_it(example, isolated, rmem):
+    def at_home(*arguments):
+        return subprocess.run([rmem.executable, *arguments], cwd=isolated, capture_output=True, text=True)
+
+    rmem("projects", "add")
+    assert "is not a project" in at_home("ask", "faint calls").stderr
+    assert "[project, " in at_home("ask", "faint calls", "--all").stdout
+    assert not (isolated / ".rmem").exists()
+
+
+def test_a_relative_index_folder_means_the_same_to_the_service(example, tmp_path, rmem, service, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("RMEM_INDEX_DIR", "scratch")
+    rmem("index")
+    assert rmem.json("service", "status")["running"]
+    assert list(tmp_path.glob("scratch/*/index/format.json"))

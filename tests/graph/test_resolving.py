@@ -238,3 +238,13 @@ def test_list_filters_on_any_field(example, memory):
     assert [record.id for record in memory.list(kind="claims", standing="refuted").records] == ["claim:C2"]
     assert len(memory.list(where={"tags": "invented"}).records) == 8
     assert {record.date[:7] for record in memory.list(since="2026-04", until="2026-04").records} == {"2026-04"}
+
+
+def test_a_stale_state_file_at_the_root_is_superseded(write, memory):
+    write(
+        {
+            "REVIEW_STATE.json": '{"timestamp": "2026-03-01"}',
+            "review-stage/REVIEW_STATE.json": '{"timestamp": "2026-04-01"}',
+        }
+    )
+    assert [record.standing for record in memory.list().records] == ["superseded", None]

@@ -135,3 +135,28 @@ def test_secrets_are_masked_as_files_are_read(before, secret):
 )
 def test_ordinary_text_is_not_masked(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[\n{"from": "a",\n"to": "b", "type": "invalidates"}\n]',
+        '{"from": "a", "to": "b", "type": "Invalidates.",}',
+        '{"from": "a", "to": "b", "type": "invalidates"}\0',
+    ],
+)
+def test_an_edge_survives_a_slip_of_the_hand(text):
+    parsed = read("w/graph/edges.jsonl", text)
+    assert ([(link.source, link.type) for link in parsed.links], parsed.problems) == ([("a", "invalidates")], [])
+
+
+def test_hand_written_connections_are_edges():
+    links = read(
+        "wiki/ideas/a.md", "Text.\n## Connections\n- addresses_gap: G1, G2\n- supports: the wider argument"
+    ).links
+    assert [(link.type, link.target) for link in links] == [("addresses_gap", "G1"), ("addresses_gap", "G2")]
+
+
+def test_a_gap_s_status_is_never_its_title():
+    (gap,) = read("wiki/gap_map.md", "| ID | Gap | Status |\n|---|---|---|\n| G4 | Wind | not addressed |").records
+    assert gap.title == "Wind"

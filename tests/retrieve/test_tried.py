@@ -85,3 +85,42 @@ def test_the_pack_holds_the_same_dead_ends(write, memory, files, proposal, outco
 
 def test_a_scooped_idea_is_called_scooped(example):
     assert Memory(example).tried("wake the network with a cheap energy trigger").matches[0].outcome == "scooped"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "proposal"),
+    [
+        (
+            "memory/devlog.md",
+            "## 2026-03-01 10:20\nFitted donors. Synthetic control failed: the fit is poor.",
+            "synthetic control",
+        ),
+        ("IDEA_REPORT.md", "# Ideas\n### Idea 2: Token dropping — ELIMINATED\nBLEU fell by 4.", "token dropping"),
+        ("findings.md", "## [2026-03-01] 지식 증류 실패\n성능 향상이 없었다.", "지식 증류"),
+        ("findings.md", "## [2026-03-01] Curriculum learning\nIt made things worse.", "curriculum learning"),
+    ],
+)
+def test_a_failure_is_found_wherever_it_is_written(write, root, path, text, proposal):
+    write({path: text})
+    best = Memory(root).tried(proposal).matches[0]
+    assert (best.same, best.dead_end, best.path) == (True, True, path)
+
+
+def test_good_news_and_data_cleaning_are_no_dead_ends(write, memory):
+    write({"findings.md": "## [2026-03-01] Quantization does not hurt accuracy\nAdopted."})
+    write(
+        {
+            "memory/decisions.md": "## 2026-03-01\n**Decision**: Drop observations with missing wages\n## 2026-03-02\n**Decision**: Stop after 10 epochs"
+        }
+    )
+    assert "Dead ends" not in memory.pack().text
+
+
+def test_one_shared_word_is_not_the_same_idea(real_model, write, root):
+    write(STAGE_FILES)
+    memory = Memory(root)
+    memory.index()
+    assert not any(
+        memory.tried(proposal).tried
+        for proposal in ("speculative decoder", "knowledge distillation", "sentence dropping")
+    )

@@ -45,6 +45,8 @@ def test_the_wheel_asks_packs_installs_and_explores(example, tmp_path):
     assert "faint" in run(programs / "rmem", "ask", "faint calls")
     assert "query_pack.md" in run(programs / "rmem", "pack")
     run(programs / "rmem", "install", "--agent", "claude")
-    assert {path.name for path in example.glob(".claude/skills/*")} == {path.name for path in TOP.glob("skills/rmem-*")}
+    assert {path.name for path in example.glob(".claude/skills/rmem-*")} == {
+        path.name for path in TOP.glob("skills/rmem-*")
+    }
     run(programs / "rmem", "explore", "--export", tmp_path / "page.html")
     assert "claim:C2" in (tmp_path / "page.html").read_text("utf-8")

@@ -114,8 +114,9 @@ def stop(as_json: bool) -> None:
     from rmem_graph.service import control
 
     root = client().root
+    said = "Stopped." if control.is_alive(root) else "It was not running."
     control.stop(root)
-    emit(control.status(root), _state, as_json=as_json)
+    emit(control.status(root), lambda _: said, as_json=as_json)
 
 
 @service_command.command("status")

@@ -33,6 +33,8 @@ def test_the_first_question_starts_it_and_a_write_is_seen_at_once(example, write
     assert pid(rmem) == started is not None
     assert "listens on port" in rmem("service", "logs").stdout
     assert rmem.json("doctor")["ok"]
+    assert rmem("service", "stop").stdout == "Stopped.\n"
+    assert rmem("service", "stop").stdout == "It was not running.\n"
     assert rmem.json("service", "stop")["running"] is False
     monkeypatch.setenv("RMEM_NO_SERVICE", "1")
     assert rmem.json("ask", "faint calls") == served

@@ -1,5 +1,7 @@
 """The top-level group. A command's module is imported only when it is run or listed."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -32,6 +34,7 @@ GROUPS = {
 # research-memory's spellings, which --help leaves out.
 _ALIASES = {"bootstrap": "report", "query": "report", "log-session": "log"}
 _MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
+_LONG_LIVED = ("watch", "mcp")
 
 
 class Commands(click.Group):
@@ -72,6 +75,10 @@ def rmem(folder: str | None) -> None:
     \b
     rmem ask "why did we drop the denoiser?"
     """
+    if click.get_current_context().invoked_subcommand not in _LONG_LIVED:
+        # Without a service, a sixth of a question's time would go on collecting garbage during imports and at exit.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
 
 
 def run_command() -> None:

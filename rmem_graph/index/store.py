@@ -30,6 +30,7 @@ FORMAT = 1
 
 _CHUNKS = "chunks"
 _COMPACT_AFTER_VERSIONS = 16
+_COMPACT_AFTER_LOSING = 0.1  # the share of its rows, since a deleted row keeps its space until then
 _SPARE_VECTORS = 2000  # kept though no chunk needs them now, so that undoing an edit or switching branch is free
 
 Terms = NDArray[np.uint32]
@@ -146,9 +147,9 @@ class Store:
                 raise RmemError(
                     f"{self.folder}: {str(error)[:200]}. Free some disk space, or set RMEM_INDEX_DIR."
                 ) from error
-            for table in tables:
+            for table, pruned in tables:
                 try:
-                    if table is not None and len(table.list_versions()) > _COMPACT_AFTER_VERSIONS:
+                    if table is not None and (pruned or len(table.list_versions()) > _COMPACT_AFTER_VERSIONS):
                         with warnings.catch_warnings(action="ignore"):  # of readers, but those hold the lock too
                             table.optimize(cleanup_older_than=timedelta(0))
                 except (RuntimeError, ValueError, OSError) as error:
@@ -158,7 +159,8 @@ class Store:
         if about != before:
             write_atomically(self.folder / "format.json", json.dumps(about).encode())
 
-    def _update(self, name: str, rows: Mapping[str, Any], live: set[str], spare: int) -> Any:
+    def _update(self, name: str, rows: Mapping[str, Any], live: set[str], spare: int) -> tuple[Any, bool]:
+        """The table, if any, and whether it lost enough rows to be worth compacting now."""
         database, table, stored = self._connect(), None, []
         if self._exists(name):
             try:
@@ -175,11 +177,12 @@ class Store:
             else:
                 table.add(data)
         unused = [key for key in stored if key not in live]
-        if table is not None and len(unused) > spare:
+        doomed = unused[: len(unused) - spare // 2] if len(unused) > spare else []
+        if table is not None and doomed:
             from lancedb.expr import col
 
-            table.delete(col("key").isin(unused[: len(unused) - spare // 2]))
-        return table
+            table.delete(col("key").isin(doomed))
+        return table, len(doomed) > len(stored) * _COMPACT_AFTER_LOSING
 
     def save_in_child(self, batch: Batch) -> None:
         command = python_command(__name__, str(self.folder), self._model)

@@ -203,6 +203,18 @@ def test_the_index_stays_small_over_many_edits(write, root, memory):
     assert len(Store(root / ".rmem/index", "tiny").read_terms()) == 1
 
 
+def test_the_space_of_old_vectors_is_given_back(root, monkeypatch):
+    monkeypatch.setattr("rmem_graph.index.store._SPARE_VECTORS", 100)
+    memory, sizes = Memory(root, embedder=synthetic.RandomVectors()), []
+    for draft in range(7):
+        (root / "a.md").write_text(
+            "".join(f"# Part {part}\n\nDraft {draft} of part {part}.\n\n" for part in range(100))
+        )
+        assert memory.index().embedded_now == 100
+        sizes.append(sum(path.stat().st_size for path in (root / ".rmem/index").rglob("*.lance") if path.is_file()))
+    assert max(sizes) < 2.5 * sizes[0]
+
+
 def test_a_failed_compaction_shows_in_doctor(write, memory, monkeypatch):
     from lancedb.table import LanceTable
 

@@ -20,6 +20,7 @@ _SYNONYMS = {"date": "timestamp", "time": "timestamp", "id": "experiment_id", "p
 _GLUED = re.compile(r"(.*?)((?:19|20)\d\d-\d\d-\d\d[T _]\d\d[:-]\d\d\S*)", re.DOTALL)
 _PAIR = re.compile(r"""["']?([^\s"':=,;{}][^"':=,;{}]{0,60})["']?\s{0,3}[:=]\s{0,3}["']?([^,;{}"']{1,200})""")
 _FORMULA_GUARD = re.compile(r"'+[=+\-@\t\r]")
+_NO_QUOTES = str.maketrans("", "", '" ')
 _HEADER_SEARCH_LINES = 20
 _SURE_COLUMNS = 3  # below such a header, a line that names columns is some cell's text
 
@@ -136,7 +137,10 @@ def _rejoin_braces(cells: list[str], delimiter: str, raw: str) -> list[str]:
             joined.append(cell)
             bare = cell.startswith("{") and '"' + cell.replace('"', '""') + '"' not in raw
             depth = cell.count("{") - cell.count("}") if bare else 0
-    return joined
+    written = raw[raw.find("{") : raw.rfind("}") + 1]  # the CSV reader took the quotes off each key after a comma
+    bare_text = written.translate(_NO_QUOTES)
+    mended = len(joined) < len(cells)
+    return [written if mended and cell.translate(_NO_QUOTES) == bare_text else cell for cell in joined]
 
 
 def _unglued(cells: list[str], width: int) -> Iterator[list[str]]:

@@ -8,7 +8,7 @@ from typing import Any
 from indexers.boilerplate import has_content, without_boilerplate
 from indexers.dates import date_in, parse_date
 from indexers.entries import collect, short_hash, trimmed
-from indexers.markdown import fenced, folded, plain, sections, title_of
+from indexers.markdown import fenced, folded, label, plain, sections, title_of
 from indexers.model import Kind, Parsed, Record, Source
 from indexers.notes import index_note, note
 from indexers.structured import as_text, json_object
@@ -34,6 +34,21 @@ def assessment(text: str) -> dict[str, Any]:
     return fields
 
 
+def own_labels(text: str) -> dict[str, str]:
+    """A round's own `- Name: value` lines, which are those outside the reviewer's raw response."""
+    lines = text.split("\n")
+    quoted = fenced(lines) | folded(lines)
+    found = (label(line) for index, line in enumerate(lines) if index not in quoted)
+    return {name: plain(value) for name, value in filter(None, found)}
+
+
+def _after_rebuttal(text: str) -> dict[str, Any]:
+    """The reviewer's ruling, which replaces the round's first assessment."""
+    own = own_labels(text)
+    fields = assessment(f"score: {own.get('score after rebuttal', '')}")
+    return fields | ({"verdict": verdict} if (verdict := own.get("verdict after rebuttal")) else {})
+
+
 def _titled(title: str, fields: dict[str, Any]) -> str:
     score = f"{fields['score']:g}/{fields['scale']}" if "score" in fields else ""
     return title_of(f"{title}: {score}" if score and score not in title else title)
@@ -49,7 +64,7 @@ def index_rounds(source: Source) -> Parsed:
         rest[start:end] = [""] * (end - start)
         text = "\n".join(body)
         date = parse_date(title)
-        fields = {"round": number, **assessment(text)}
+        fields = {"round": number, **assessment(text), **_after_rebuttal(text)}
         key = date[:16] if date else short_hash(f"{source.stem} {title}")
         title = _titled(f"Review {title}", fields)
         records.append(

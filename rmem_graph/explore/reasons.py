@@ -8,13 +8,13 @@ from indexers.model import Kind
 from rmem_graph.explore.results import Subgraph
 from rmem_graph.explore.trees import Branch, draw, far_end, headline, is_weak, listed, subgraph, walk
 from rmem_graph.explore.walks import grow
-from rmem_graph.graph.edges import Edge
+from rmem_graph.graph.edges import RESTS_ON, Edge
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import FALLEN, evidence_for
 from rmem_graph.reports.wording import counted
 
-# The source of such an edge rests on its target.
-_RESTS_ON = frozenset({"depends_on", "uses", "extends", "refines", "generalizes", "inspired_by"})
+# A refinement is worth a look too, though lint leaves it be: narrowing a refuted claim is how it is mended.
+_RESTS_ON = RESTS_ON | {"refines"}
 _BACKS = frozenset({"supports", "confirms"})
 _OVERTURNS = frozenset({"invalidates", "refutes", "contradicts", "supersedes"})
 

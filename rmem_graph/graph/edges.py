@@ -23,6 +23,8 @@ SCHEMA: dict[str, tuple[tuple[Kind, ...], tuple[Kind, ...]]] = {
 }
 # Found in real wikis, between any kinds.
 OTHER_TYPES = ("uses", "refines", "generalizes", "depends_on", "competes_with")
+# The source of such an edge is in doubt when its target falls.
+RESTS_ON = frozenset({"depends_on", "uses", "extends", "generalizes", "inspired_by"})
 
 _HYPOTHESIS = re.compile(r"(?<![A-Za-z0-9])H\d{1,2}[a-z]?(?![A-Za-z0-9])")
 _STRENGTH = {origin: rank for rank, origin in enumerate(Origin)}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from indexers.markdown import BULLET, RULE, heading, label, plain, sections, shorten
+from indexers.markdown import BULLET, RULE, folded, heading, label, plain, sections, shorten
 from indexers.model import Kind, Record
 from indexers.structured import as_text
 from rmem_graph.graph import verdicts
@@ -12,6 +12,7 @@ from rmem_graph.graph.verdicts import Verdict
 
 REASON_CHARS = 320
 
+_NOT_PROSE = ("|", "```", "<details", "</details", "<summary")
 _STATUS_KEYS = ("outcome", "verdict", "status", "stage", "状态")
 _VERDICT_NAME = re.compile(
     r"(?:actual |final |empirical |pilot )?(?:outcome|verdict|status|result|conclusion|decision|结论|结果|状态)s?"
@@ -30,6 +31,7 @@ _WHY_NAMES = tuple(
 )
 _WEAK_WHY = re.compile(r"^(?:key )?risks?|^results?|风险|结果")
 _ENDED = re.compile(r"\b(?:killed|scooped|abandoned|shelved|refuted|because)\b|因为|由于|导致|失败|放弃", re.IGNORECASE)
+_CRITICISM = re.compile(r"criticism|weakness|unresolved|(?:remaining|open|blocking) (?:issue|concern)|未解决|主要问题")
 _GIST_KEYS = ("thesis", "statement", "hypothesis", "description", "summary", "changes_summary")
 _GIST_NAME = re.compile(
     r"thesis|^(?:formal )?statement|^idea$|^claim$|summary|^description|^abstract|想法|假设|概述|摘要"
@@ -50,13 +52,14 @@ class Statement:
 
 
 def _prose(lines: list[str], start: int, end: int, record: Record) -> Quote | None:
-    """The prose of some lines as one line, leaving out tables and headings."""
-    kept = [(index, line) for index, line in enumerate(lines[start:end], start) if line.strip()]
+    """The prose of some lines as one line, leaving out tables, headings and, unless it is all, what is folded away."""
     kept = [
-        item
-        for item in kept
-        if not (heading(item[1]) or RULE.match(item[1]) or item[1].lstrip().startswith(("|", "```")))
+        (index, line)
+        for index, line in enumerate(lines[start:end], start)
+        if line.strip() and not (heading(line) or RULE.match(line) or line.lstrip().startswith(_NOT_PROSE))
     ]
+    hidden = folded(lines[start:end])
+    kept = [item for item in kept if item[0] - start not in hidden] or kept
     parts = [
         BULLET.sub("", line, count=1).lstrip("> ") if BULLET.match(line) else line.lstrip("> ") for _, line in kept[:12]
     ]
@@ -86,6 +89,10 @@ def named_parts(record: Record) -> Iterator[tuple[str, Quote]]:
 
 def part_named(record: Record, pattern: re.Pattern[str]) -> Quote | None:
     return next((quote for name, quote in named_parts(record) if pattern.search(name)), None)
+
+
+def criticism(review: Record) -> Quote | None:
+    return part_named(review, _CRITICISM)
 
 
 def stated(record: Record) -> Statement:

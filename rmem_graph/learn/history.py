@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from indexers.markdown import fenced, folded, label, plain
 from indexers.model import Kind, Record
+from indexers.reviews import own_labels
 from indexers.structured import as_text
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.learn.due import utc
@@ -18,8 +18,6 @@ from rmem_graph.learn.replies import accepts
 ARIS_SKILL = "auto-review-loop"
 THRESHOLD = 6.0
 STALE = timedelta(hours=24)
-
-_REVISED = re.compile(r"(\d+(?:\.\d+)?)/(\d+)")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -92,7 +90,7 @@ def read_loops(snapshot: Snapshot) -> list[Loop]:
 
 def _identity(record: Record) -> object:
     """A copy made in mid-round lacks the actions that were added later, so a dated round is known by its heading."""
-    return (record.title, record.date) if "round" in record.fields and record.date else record.text
+    return (record.text.partition("\n")[0], record.date) if "round" in record.fields and record.date else record.text
 
 
 def _split(records: list[Record]) -> list[list[Record]]:
@@ -113,25 +111,15 @@ def _number(record: Record) -> int:
     return number if isinstance(number, int) else 1
 
 
-def labels(record: Record) -> dict[str, str]:
-    """A round's own `- Name: value` lines, which are those outside the reviewer's raw response."""
-    lines = record.text.split("\n")
-    quoted = fenced(lines) | folded(lines)
-    found = (label(line) for index, line in enumerate(lines) if index not in quoted)
-    return {name: plain(value) for name, value in filter(None, found)}
-
-
 def round_of(record: Record, number: int) -> Round:
-    fields, own = record.fields, labels(record)
+    fields, own = record.fields, own_labels(record.text)
     score, scale = fields.get("score"), fields.get("scale")
-    if revised := _REVISED.match(own.get("score after rebuttal", "")):
-        score, scale = float(revised[1]), int(revised[2])
     scored = isinstance(score, int | float) and isinstance(scale, int)
     return Round(
         number=number,
         score=score if scored else None,
         scale=scale if scored else None,
-        verdict=own.get("verdict after rebuttal") or as_text(fields.get("verdict")),
+        verdict=as_text(fields.get("verdict")),
         date=record.date,
         handed_in=fields.get("handed_in") is True
         or any(own.get(name, "").startswith("handed in") for name in ("reviewer", "ruled by")),
@@ -143,7 +131,7 @@ def round_of(record: Record, number: int) -> Round:
 
 def _loop(records: Sequence[Record], state: Record | None) -> Loop:
     rounds = [round_of(record, _number(record)) for record in records]
-    own, fields = labels(records[-1]), state.fields if state else {}
+    own, fields = own_labels(records[-1].text), state.fields if state else {}
     if not rounds[-1].verdict:
         rounds[-1] = replace(rounds[-1], verdict=as_text(fields.get("last_verdict")))
     loop = Loop(

@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 
 from indexers.dates import date_in
 from indexers.model import Kind, Record
+from rmem_graph.graph.edges import RESTS_ON
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import State, evidence_for
 from rmem_graph.graph.statements import part_named
@@ -14,7 +15,6 @@ from rmem_graph.reports.results import Item
 from rmem_graph.reports.wording import counted
 
 PAGE_KINDS = (Kind.PAPER, Kind.IDEA, Kind.EXPERIMENT, Kind.CLAIM)
-_RESTS_ON = {"depends_on", "uses", "extends", "inspired_by"}
 _LIVE = {
     Kind.IDEA: (State.OPEN, State.SUCCEEDED),
     Kind.CLAIM: (State.UNTESTED, State.SUPPORTED, State.PARTIAL),
@@ -52,7 +52,7 @@ def _resting(snapshot: Snapshot) -> dict[str, list[Record]]:
     above = defaultdict(list)
     for edge in snapshot.edges:
         source = snapshot.records.get(edge.source)
-        if source and (edge.type in _RESTS_ON or (edge.type == "supports" and source.kind is Kind.IDEA)):
+        if source and (edge.type in RESTS_ON or (edge.type == "supports" and source.kind is Kind.IDEA)):
             above[edge.target].append(source)
     for record in snapshot.of_kind(Kind.OVERVIEW):
         staked = part_named(record, re.compile("core claims"))

@@ -13,7 +13,7 @@ from rmem_graph.graph.mentions import is_bookkeeping
 from rmem_graph.graph.names import wiki_of
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import State
-from rmem_graph.graph.statements import gist, named_parts, part_named
+from rmem_graph.graph.statements import criticism, gist, named_parts, part_named
 from rmem_graph.reports.ages import DAY, dated, days_between, seconds_since, touched
 from rmem_graph.reports.evidence import is_page
 from rmem_graph.reports.items import about, cited, line_of, named
@@ -35,7 +35,6 @@ _AIM = re.compile(
 _DESCRIBES_PROJECT = re.compile(r"(?:^CLAUDE|^AGENTS|^README|FINAL_PROPOSAL)\.md")
 _OWN_STATUS = re.compile(r"(?:(?:project|current|overall|campaign|final) )?status$|(?:项目|当前)?状态$")
 _CONTRACT_PARTS = re.compile(r"selected idea|claims?$|thesis|^status$|current results|核心|选定")
-_CRITICISM = re.compile(r"criticism|weakness|unresolved|(?:remaining|open|blocking) (?:issue|concern)|未解决|主要问题")
 _PRIORITY = {"urgent": 0, "critical": 0, "high": 0, "low": 2}
 _SAID_ELSEWHERE = {"stage", "next", "last_updated", "contract", "language"}
 _STATUS_LAG_DAYS = 7
@@ -185,9 +184,9 @@ def latest_review(snapshot: Snapshot) -> Iterator[Item]:
             items.insert(0 if is_newer else 1, _loop(state))
     yield from items
     for record in {record.id: record for record in rounds[:1] + memory[:1]}.values():
-        if quote := part_named(record, _CRITICISM):
+        if quote := criticism(record):
             lead = "The reviewer's memory lists" if record in memory else "Criticisms"
-            yield cited(record, f"{lead}: {quote.text.partition('<details')[0]}", line=quote.line)
+            yield cited(record, f"{lead}: {quote.text}", line=quote.line)
 
 
 def _loop(state: Record) -> Item:

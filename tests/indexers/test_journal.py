@@ -139,6 +139,7 @@ def test_glued_rows_and_unquoted_metrics_are_repaired():
     first, second = read("memory/experiments.csv", glued).records
     assert (first.fields["metrics"], first.phases) == ({"a": 1, "b": 2}, ("robustness",))
     assert (second.id, second.date) == ("exp:e2", "2026-03-02T00:55:35")
+    assert 'metrics: {"a":1,"b":2}' in first.text
 
 
 def test_a_stray_quote_does_not_swallow_the_rows_after_it():

@@ -136,6 +136,8 @@ def test_a_hard_reviewer_remembers_and_rules_on_one_rebuttal(memory, reviewer, r
     assert "the test set leaks" in reviewer.prompts[2] and "## Round 2 — Score: 5/10" in (root / MEMORY).read_text()
     assert memory.referee.rebut("See the appendix.").outcome == "passed"
     assert (scores(memory), memory.referee.status().loops[0].status) == ([[5, 7]], "passed")
+    rounds = memory.list(kind="review", path="review-stage/AUTO_REVIEW.md").records
+    assert sorted(record.title[-4:] for record in rounds) == ["5/10", "7/10"]
 
 
 def test_a_medium_loop_hears_no_rebuttal(memory):

@@ -89,6 +89,19 @@ def test_notes_are_quoted_so_they_cannot_pose_as_the_pack(write, memory):
     assert "tiger99" not in text
 
 
+def test_the_review_pack_gives_criticisms_results_and_only_what_is_still_open(example, write, memory):
+    folded = "<details>\n<summary>Reply</summary>\n\nDear authors\n</details>"
+    write(
+        {"old/AUTO_REVIEW.md": f"## Round 1\nScore: 3/10\n\nToo short.\n\n{folded}\n## Round 2\n**Unresolved**: none."}
+    )
+    pack = memory.pack(profile="review", budget=40_000).text
+    assert "4/10 — not ready; one seed;" in pack and "Too short." in pack
+    assert "<details" not in pack and "Dear authors" not in pack
+    assert "at the River — Recall fell from 0.58 to 0.51" in pack
+    still_open = pack.partition("## Open questions")[2]
+    assert "dry-season" in still_open and "measured energy" not in still_open and "- none" not in still_open
+
+
 def test_profiles_shift_the_shares_and_users_can_add_their_own(example, write, memory):
     assert memory.pack(profile="ideation").spent["papers"] > memory.pack(profile="experiment").spent.get("papers", 0)
     write({"rmem.toml": "[profiles.mine]\ngaps = 1\nclaims = 3\n[profiles.broken]\nclams = 1"})

@@ -73,6 +73,12 @@ def test_only_live_work_is_flagged_for_resting_on_a_refuted_claim(memory, wiki, 
     assert "through claim:C2" in found["idea:far"]
 
 
+def test_a_wider_claim_falls_with_a_refuted_one_and_a_narrower_need_not(memory, wiki):
+    pages = {"claim:C1": "status: invalidated", "claim:wide": "", "claim:narrow": ""}
+    wiki(pages, "claim:wide generalizes claim:C1", "claim:narrow refines claim:C1")
+    assert flagged(memory, "rests-on-refuted") == ["claim:wide"]
+
+
 def test_neglected_pages_are_found(memory, wiki, write, day):
     pages = {
         "claim:old": f"status: reported\nadded: {day(15)}",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from indexers.markdown import BULLET, RULE, folded, heading, label, plain, sections, shorten
 from indexers.model import Kind, Record
@@ -29,9 +30,13 @@ _WHY_NAMES = tuple(
         r"^(?:actual |final )?(?:decision|verdict|outcome|conclusion)|结论|决定",
     )
 )
-_WEAK_WHY = re.compile(r"^(?:key )?risks?|^results?|风险|结果")
+_WEAK_WHY = re.compile(r"^(?:key )?risks?|^results?|^reasoning$|^interpretation|风险|结果")
 _ENDED = re.compile(r"\b(?:killed|scooped|abandoned|shelved|refuted|because)\b|因为|由于|导致|失败|放弃", re.IGNORECASE)
 _CRITICISM = re.compile(r"criticism|weakness|unresolved|(?:remaining|open|blocking) (?:issue|concern)|未解决|主要问题")
+_UPSHOT = re.compile(
+    r"summary|conclusion|^(?:results?|metrics|结果)$|verdict|key (?:finding|result|insight)|tl;dr|bottom line"
+    r"|总结|结论|摘要"
+)
 _GIST_KEYS = ("thesis", "statement", "hypothesis", "description", "summary", "changes_summary")
 _GIST_NAME = re.compile(
     r"thesis|^(?:formal )?statement|^idea$|^claim$|summary|^description|^abstract|想法|假设|概述|摘要"
@@ -95,6 +100,12 @@ def criticism(review: Record) -> Quote | None:
     return part_named(review, _CRITICISM)
 
 
+def upshot(record: Record) -> Quote | None:
+    """What came of an experiment or a note. A part that says why or by how much beats a bare verdict."""
+    found = [quote for name, quote in named_parts(record) if _UPSHOT.search(name)]
+    return min(found, key=lambda quote: _is_bare_verdict(quote.text), default=None)
+
+
 def stated(record: Record) -> Statement:
     """The record's own verdict. A decided value beats a pending one, since people update one field and not the next."""
     given = {key: text for key in _STATUS_KEYS if (text := as_text(record.fields.get(key)))}
@@ -128,13 +139,19 @@ def _in_body(record: Record, in_fields: set[str]) -> Statement | None:
     return None
 
 
+def _is_bare_verdict(text: str) -> bool:
+    """A word or two, perhaps with other fields on its line, as in `no · confidence: high`."""
+    said = text.partition(" · ")[0]
+    return len(said) <= 12 and said.isascii()
+
+
 def why_it_ended(record: Record) -> tuple[Quote | None, Quote | None]:
     """The reason that the record gives as such, and a weaker guess for when nothing better is known."""
     for key in _WHY_KEYS:
         if text := as_text(record.fields.get(key)):
             line = next((i for i, text in enumerate(record.text.split("\n")) if key in text[:24].casefold()), 0)
             return Quote(plain(text), record.line_at(line)), None
-    parts = [(name, quote) for name, quote in named_parts(record) if len(quote.text) > 12 or not quote.text.isascii()]
+    parts = [(name, quote) for name, quote in named_parts(record) if not _is_bare_verdict(quote.text)]
     for pattern in _WHY_NAMES:
         if quote := next((quote for name, quote in parts if pattern.search(name)), None):
             return quote, None
@@ -146,8 +163,28 @@ def why_it_ended(record: Record) -> tuple[Quote | None, Quote | None]:
     telling = (
         i for i, line in enumerate(lines) if not heading(line) and (_ENDED.search(line) or verdicts.says_failure(line))
     )
-    guesses = [_prose(lines, index, index + 1, record) for index in telling]
-    return None, next(filter(None, [*guesses, *(quote for name, quote in parts if _WEAK_WHY.search(name))]), None)
+    guesses = (_prose(lines, *_unwrapped(lines, index), record) for index in telling)
+    weak = (quote for name, quote in parts if _WEAK_WHY.search(name))
+    return None, next(filter(None, chain(guesses, weak)), None)
+
+
+def _unwrapped(lines: list[str], index: int) -> tuple[int, int]:
+    """The start and end of a line together with the few that its sentences are wrapped onto."""
+
+    def runs_on(at: int) -> bool:
+        pair = lines[at : at + 2]
+        if len(pair) < 2 or any(
+            not line.strip() or heading(line) or line.lstrip().startswith(_NOT_PROSE) for line in pair
+        ):
+            return False
+        return not (plain(pair[0]).endswith(tuple(".!?。！？")) or BULLET.match(pair[1]) or label(pair[1]))
+
+    start = end = index
+    while start > max(index - 2, 0) and runs_on(start - 1):
+        start -= 1
+    while end < index + 3 and runs_on(end):
+        end += 1
+    return start, end + 1
 
 
 def gist(record: Record) -> str:

@@ -12,7 +12,7 @@ from rmem_graph.graph.dead_ends import DeadEnd
 from rmem_graph.graph.mentions import is_bookkeeping
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import State, evidence_for
-from rmem_graph.graph.statements import criticism, gist, named_parts, part_named
+from rmem_graph.graph.statements import criticism, gist, named_parts, part_named, upshot
 from rmem_graph.graph.structure import centrality, communities
 from rmem_graph.pack.budget import Section
 from rmem_graph.pack.lines import cite, entry, forms, name
@@ -21,7 +21,6 @@ from rmem_graph.reports.present import aim, open_todos, pipeline_status
 _LIMITATION = re.compile(r"limitation|局限|不足")
 _OPEN_QUESTIONS = re.compile(r"open (?:question|unknown|problem)|unresolved|开放问题|待解决")
 _NOTHING = re.compile(r"(?i)(?:none|nothing|n/a|无|暂无)\W*")
-_RESULTS = re.compile(r"^(?:key |main )?results?\b|^结果")
 _STATUS_KEYS = ("stage", "idea", "training_status", "next")
 _CLAIM_ORDER = (State.CONTESTED, State.SUPPORTED, State.PARTIAL, State.UNTESTED)
 _DEAD_END_SIZES = ((48, 0), (60, 120), (100, 220), (200, 320))
@@ -169,7 +168,10 @@ def chains(snapshot: Snapshot) -> Section:
 
 def questions(snapshot: Snapshot) -> Section:
     """Of a file of review rounds only the newest counts, since it restates whatever is still open."""
-    newest = {record.path: record for record in reversed(snapshot.of_kind(Kind.REVIEW))}
+    rounds = sorted(
+        snapshot.of_kind(Kind.REVIEW), key=lambda it: (it.date or "", as_text(it.fields.get("round")).zfill(4))
+    )
+    newest = {record.path: record for record in rounds}
     asking = [*snapshot.of_kind(Kind.OVERVIEW, Kind.IDEA, Kind.CLAIM, Kind.NOTE), *reversed(newest.values())]
     items = [
         forms("", "", quote.text, cite(record, quote.line), ((0, 140), (0, 240), (0, 400)))
@@ -192,7 +194,7 @@ def experiments(snapshot: Snapshot) -> Section:
     items = []
     for record in snapshot.of_kind(Kind.EXPERIMENT):
         detail = as_text([record.fields.get("metrics"), record.fields.get("notes")])
-        detail = detail or (quote.text if (quote := part_named(record, _RESULTS)) else gist(record))
+        detail = detail or (quote.text if (quote := upshot(record)) else gist(record))
         items.append(entry(snapshot, record, detail, standing=True, dated=True))
     return Section("Experiments", items, "rmem report experiments")
 

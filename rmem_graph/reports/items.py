@@ -11,7 +11,7 @@ from indexers.structured import as_text
 from rmem_graph.graph.identity import bare_id
 from rmem_graph.graph.snapshot import Snapshot
 from rmem_graph.graph.standing import FALLEN, State
-from rmem_graph.graph.statements import gist, part_named
+from rmem_graph.graph.statements import gist, upshot
 from rmem_graph.reports.results import Item, Part
 from rmem_graph.reports.wording import counted, fit
 
@@ -29,9 +29,6 @@ _DETAIL_FIELDS = {
     Kind.REVIEW: ("verdict",),
     Kind.TODO: ("completion_note",),
 }
-_UPSHOT = re.compile(
-    r"summary|conclusion|^results?$|verdict|key (?:finding|result|insight)|tl;dr|bottom line|总结|结论|摘要"
-)
 _HAS_GIST = {Kind.DEVLOG, Kind.DECISION, Kind.EXPERIMENT, Kind.FINDING}
 _NOUNS = {Kind.DEVLOG: "devlog entry", Kind.TRACE: "reviewer call", Kind.STATUS: "status file"}
 
@@ -61,7 +58,7 @@ def detail_of(snapshot: Snapshot, record: Record) -> str:
     if standing and standing.state in FALLEN and standing.reason != standing.raw and not record.fields.get("metrics"):
         return standing.reason
     said = as_text([record.fields.get(key) for key in _DETAIL_FIELDS.get(record.kind, ())])
-    if not said and record.kind in (Kind.NOTE, Kind.EXPERIMENT) and (quote := part_named(record, _UPSHOT)):
+    if not said and record.kind in (Kind.NOTE, Kind.EXPERIMENT) and (quote := upshot(record)):
         said = quote.text
     elif not said and record.kind in _HAS_GIST:
         # Above a page's title there is only frontmatter.

@@ -201,12 +201,19 @@ def test_a_paper_scoops_an_idea_and_an_idea_only_proposes_a_claim(write, memory)
         "---\n## What killed it\nThe gate cut quiet calls.",
         "---\nText.\n\n**Lesson:** The gate cut quiet calls.",
         "---\n## Key risks\nThe gate cut quiet calls.",
+        "---\n**verdict:** `no` · **confidence:** `high`\n## Reasoning\nThe gate cut quiet calls.",
+        "---\n**verdict:** `no` · **confidence:** `high`\n## Results\nThe gate cut quiet calls.",
         "---\n## 失败原因\nThe gate cut quiet calls.",
     ],
 )
 def test_the_reason_is_found_wherever_it_is_written(write, memory, page):
     write({"wiki/ideas/i.md": f"---\nstage: failed\n{page}"})
     assert memory.show("idea:i").reason == "The gate cut quiet calls."
+
+
+def test_a_reason_wrapped_over_lines_is_quoted_whole(write, memory):
+    write({"wiki/ideas/i.md": "---\nstage: failed\n---\nA gate.\nWe gave it\nup because it cut\nquiet calls.\nMore."})
+    assert memory.show("idea:i").reason == "We gave it up because it cut quiet calls."
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,13 @@ def test_the_review_pack_gives_criticisms_results_and_only_what_is_still_open(ex
     write(
         {"old/AUTO_REVIEW.md": f"## Round 1\nScore: 3/10\n\nToo short.\n\n{folded}\n## Round 2\n**Unresolved**: none."}
     )
+    write(
+        {
+            "research-wiki/experiments/wind.md": "# Wind\n**Verdict**: partial\n## Metrics\nRecall 0.61 in gusts and 0.68 in calm"
+        }
+    )
     pack = memory.pack(profile="review", budget=40_000).text
+    assert "Wind — Recall 0.61 in gusts" in pack
     assert "4/10 — not ready; one seed;" in pack and "Too short." in pack
     assert "<details" not in pack and "Dear authors" not in pack
     assert "at the River — Recall fell from 0.58 to 0.51" in pack

@@ -107,7 +107,7 @@ def _rows(source: Source, found: Layout, problems: list[Problem]) -> Iterator[tu
         start, position = position + 1, position + max(taken, 1)
         raw = "".join(lines[start - 1 : position])
         for row in _unglued(_rejoin_braces(cells, found.delimiter, raw), len(found.columns)):
-            if any(cell.strip() for cell in row) and row != header:
+            if any(cell.strip() for cell in row) and row not in (header, ["```"]):  # as pasted from a chat
                 yield start, position, row
 
 

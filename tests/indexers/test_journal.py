@@ -142,6 +142,11 @@ def test_glued_rows_and_unquoted_metrics_are_repaired():
     assert 'metrics: {"a":1,"b":2}' in first.text
 
 
+def test_a_table_pasted_with_its_code_fence_gains_no_row():
+    parsed = read("memory/experiments.csv", f"```csv\n{HEADER}{ROW}```\n")
+    assert ([record.id for record in parsed.records], parsed.problems) == (["exp:e1"], [])
+
+
 def test_a_stray_quote_does_not_swallow_the_rows_after_it():
     parsed = read("memory/experiments.csv", HEADER + '2026-03-01,e0,H1,"open,m,,n,notes\n' + ROW)
     assert [record.id for record in parsed.records] == ["exp:e0", "exp:e1"]

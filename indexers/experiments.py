@@ -137,10 +137,11 @@ def _rejoin_braces(cells: list[str], delimiter: str, raw: str) -> list[str]:
             joined.append(cell)
             bare = cell.startswith("{") and '"' + cell.replace('"', '""') + '"' not in raw
             depth = cell.count("{") - cell.count("}") if bare else 0
+    if len(joined) == len(cells):
+        return cells
     written = raw[raw.find("{") : raw.rfind("}") + 1]  # the CSV reader took the quotes off each key after a comma
     bare_text = written.translate(_NO_QUOTES)
-    mended = len(joined) < len(cells)
-    return [written if mended and cell.translate(_NO_QUOTES) == bare_text else cell for cell in joined]
+    return [written if cell.translate(_NO_QUOTES) == bare_text else cell for cell in joined]
 
 
 def _unglued(cells: list[str], width: int) -> Iterator[list[str]]:

@@ -56,12 +56,14 @@ class Statement:
     line: int
 
 
+def _has_prose(line: str) -> bool:
+    return bool(line.strip()) and not heading(line) and not line.lstrip().startswith(_NOT_PROSE)
+
+
 def _prose(lines: list[str], start: int, end: int, record: Record) -> Quote | None:
     """The prose of some lines as one line, leaving out tables, headings and, unless it is all, what is folded away."""
     kept = [
-        (index, line)
-        for index, line in enumerate(lines[start:end], start)
-        if line.strip() and not (heading(line) or RULE.match(line) or line.lstrip().startswith(_NOT_PROSE))
+        (index, line) for index, line in enumerate(lines[start:end], start) if _has_prose(line) and not RULE.match(line)
     ]
     hidden = folded(lines[start:end])
     kept = [item for item in kept if item[0] - start not in hidden] or kept
@@ -173,9 +175,7 @@ def _unwrapped(lines: list[str], index: int) -> tuple[int, int]:
 
     def runs_on(at: int) -> bool:
         pair = lines[at : at + 2]
-        if len(pair) < 2 or any(
-            not line.strip() or heading(line) or line.lstrip().startswith(_NOT_PROSE) for line in pair
-        ):
+        if len(pair) < 2 or not all(map(_has_prose, pair)):
             return False
         return not (plain(pair[0]).endswith(tuple(".!?。！？")) or BULLET.match(pair[1]) or label(pair[1]))
 
